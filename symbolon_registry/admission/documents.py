@@ -12,7 +12,7 @@ from symbolon_registry.document.checks import examine
 from symbolon_registry.document.faults import TITLES, Faults
 from symbolon_registry.document.files import MarkdownFiles
 from symbolon_registry.document.model import INDEX, Document
-from symbolon_registry.engine.checks import judged
+from symbolon_registry.engine.judge.checks import judged
 from symbolon_registry.engine.report import Check, Report
 from symbolon_registry.support.errors import InvalidFileError, LimitError, Problem
 from symbolon_registry.support.text import plural

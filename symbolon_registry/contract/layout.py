@@ -10,7 +10,7 @@ EXAMPLES = "examples.jsonl"
 PROPERTIES = "properties.py"
 REFERENCE = "reference/impl.py"
 CALLING = "reference/symbolon_calling.py"
-"""The copy of `engine/calling.py` that a reference made by `init --from` has."""
+"""The copy of `engine/hosts/calling.py` that a reference made by `init --from` has."""
 OBSERVE = "observe.py"
 REQUIREMENTS = "requirements.lock"
 REQUIRED = (MANIFEST, MODELS, *SCHEMAS.values(), EXAMPLES, PROPERTIES)

@@ -12,28 +12,28 @@ from symbolon_registry import sandbox
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
 from symbolon_registry.document.model import Part, Row
-from symbolon_registry.engine import plan
-from symbolon_registry.engine.budget import TimeBudget
-from symbolon_registry.engine.checks import judged, missing_files, skipped
-from symbolon_registry.engine.drivers.choice import choose_call, choose_driver
-from symbolon_registry.engine.drivers.other_reference import other_reference_driver
-from symbolon_registry.engine.drivers.program import Surroundings
-from symbolon_registry.engine.execute import Executor, findings_of
-from symbolon_registry.engine.hardening import Hardening, MakeSlips
+from symbolon_registry.engine.calls.drivers.choice import choose_call, choose_driver
+from symbolon_registry.engine.calls.drivers.other_reference import other_reference_driver
+from symbolon_registry.engine.calls.drivers.program import Surroundings
+from symbolon_registry.engine.calls.probing import Probe, open_probe
+from symbolon_registry.engine.calls.resident import Resident
+from symbolon_registry.engine.calls.rows import run_rows
 from symbolon_registry.engine.implementation import Implementation, RunOptions, SpecOptions
-from symbolon_registry.engine.job_run import Shortcut, long_way
+from symbolon_registry.engine.jobs import plan
+from symbolon_registry.engine.jobs.execute import Executor, findings_of
+from symbolon_registry.engine.jobs.job_run import Shortcut, long_way
+from symbolon_registry.engine.jobs.reuse.findings import EarlierFindings
+from symbolon_registry.engine.jobs.reuse.replay import Replayer, may_replay, note_reference_calls
+from symbolon_registry.engine.judge.checks import judged, missing_files, skipped
 from symbolon_registry.engine.judge.inspection import judge_inspection, require_schemas
 from symbolon_registry.engine.judge.matrix import judge_matrix
 from symbolon_registry.engine.judge.vetting import VettingFindings, judge_vetting
-from symbolon_registry.engine.pool import Pool
-from symbolon_registry.engine.probing import Probe, open_probe
+from symbolon_registry.engine.processes.budget import TimeBudget
+from symbolon_registry.engine.processes.pool import Pool
+from symbolon_registry.engine.processes.scripts import run_script
 from symbolon_registry.engine.protocol import Job, SpecSettings
 from symbolon_registry.engine.report import Check, ImplementationReport, KillMatrix, Report
-from symbolon_registry.engine.resident import Resident
-from symbolon_registry.engine.reuse.findings import EarlierFindings
-from symbolon_registry.engine.reuse.replay import Replayer, may_replay, note_reference_calls
-from symbolon_registry.engine.rows import run_rows
-from symbolon_registry.engine.scripts import run_script
+from symbolon_registry.engine.search.hardening import Hardening, MakeSlips
 from symbolon_registry.engine.spec_run import SpecRun
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.engine.terms import Terms
@@ -172,7 +172,10 @@ class Engine:
         cache: Cache | None = None,
     ) -> Iterator[Resident]:
         """Keep an implementation ready for calls. Each may take `timeout`, or else the contract's limit."""
-        from symbolon_registry.engine.drivers.in_use import InUseDriver, assistant_driver  # No test needs it.
+        from symbolon_registry.engine.calls.drivers.in_use import (  # No test needs it.
+            InUseDriver,
+            assistant_driver,
+        )
 
         with self._unpacked(archive, Terms.read(archive.files, cache), trusted) as executor:
             surroundings = Surroundings(implementation, options, self._pool, executor.confined)

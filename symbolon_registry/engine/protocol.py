@@ -12,7 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from symbolon_registry.contract.mutants import Mutant
-from symbolon_registry.engine.host import qualified_name
+from symbolon_registry.engine.hosts.python_host import qualified_name
 from symbolon_registry.engine.search_protocol import Search, SearchResult
 from symbolon_registry.sandbox.refusals import with_cause
 from symbolon_registry.support.errors import Problem

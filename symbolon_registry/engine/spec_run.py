@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import REFERENCE
-from symbolon_registry.engine import plan
-from symbolon_registry.engine.comparison import Comparison
-from symbolon_registry.engine.drivers.driver import NewDriver
-from symbolon_registry.engine.execute import Executor, findings_of
+from symbolon_registry.engine.calls.drivers.driver import NewDriver
 from symbolon_registry.engine.implementation import SpecOptions
+from symbolon_registry.engine.jobs import plan
+from symbolon_registry.engine.jobs.execute import Executor, findings_of
+from symbolon_registry.engine.jobs.selection import select
 from symbolon_registry.engine.judge.implementation import judge_implementation
 from symbolon_registry.engine.protocol import IMPLEMENTATION, Finding, Inspection, is_example
 from symbolon_registry.engine.report import COMPARISON, Check, ImplementationReport
-from symbolon_registry.engine.selection import select
+from symbolon_registry.engine.search.comparison import Comparison
 from symbolon_registry.support.errors import CannotVetError
 
 

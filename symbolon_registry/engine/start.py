@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from symbolon_registry.config.home import Home
-from symbolon_registry.engine.pool import Pool
 from symbolon_registry.engine.processes.launch import Preload
+from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.environments.supply import PackageSupply
 from symbolon_registry.support.observer import Observer
 

@@ -9,7 +9,7 @@ from typing import Any
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.schemas import input_members, read_schema, resolved, table_of
-from symbolon_registry.engine.calling import KEYWORDS, STEPS, CallingError, to_json
+from symbolon_registry.engine.hosts.calling import KEYWORDS, STEPS, CallingError, to_json
 from symbolon_registry.faking.answers import Answers, exception_named
 from symbolon_registry.support.errors import UsageError, did_you_mean
 from symbolon_registry.support.strict_json import MAX_DEPTH, depth_of

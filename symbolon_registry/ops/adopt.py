@@ -19,10 +19,10 @@ from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
 from symbolon_registry.authoring.adopting.reference import name_for_copy
 from symbolon_registry.authoring.adopting.styles import style_for
 from symbolon_registry.contract.layout import REQUIREMENTS, SCHEMAS
+from symbolon_registry.engine.calls.probing import CodeFacts, Probe, SeenCall
+from symbolon_registry.engine.hosts.probe.recorder import MOST_CALLS
 from symbolon_registry.engine.implementation import Calling, Implementation, RunOptions, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.engine.probe.recorder import MOST_CALLS
-from symbolon_registry.engine.probing import CodeFacts, Probe, SeenCall
 from symbolon_registry.environments.provided import is_provided
 from symbolon_registry.environments.supply import PackageSupply
 from symbolon_registry.ops.draft import Draft, require_free, schema_text

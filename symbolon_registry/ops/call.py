@@ -8,11 +8,11 @@ from typing import IO, Any
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.kinds import DOCUMENT, NoCodeError
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
+from symbolon_registry.engine.calls.keeper import Keeper, OpenResident
+from symbolon_registry.engine.calls.resident import Resident as Resident
 from symbolon_registry.engine.implementation import RunOptions
-from symbolon_registry.engine.keeper import Keeper, OpenResident
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.protocol import Raised, Reply
-from symbolon_registry.engine.resident import Resident as Resident
 from symbolon_registry.engine.terms import Terms
 from symbolon_registry.faking.checked import CheckedAnswers, InvalidInputError
 from symbolon_registry.faking.conventions import convention_named

@@ -52,8 +52,8 @@ def fake(
 
 def _reference_answers(admission: Admission, open_engine: OpenEngine, located: Located) -> Answers:
     # A replay needs none of the engine.
-    from symbolon_registry.engine.keeper import Keeper
-    from symbolon_registry.engine.resident import Resident
+    from symbolon_registry.engine.calls.keeper import Keeper
+    from symbolon_registry.engine.calls.resident import Resident
     from symbolon_registry.faking.checked import CheckedAnswers
 
     contract = admission.runnable(located)

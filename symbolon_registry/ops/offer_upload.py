@@ -9,7 +9,7 @@ from symbolon_registry.artifacts.implementations import restored_binaries
 from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import ContractId, Digest
 from symbolon_registry.config.tokens import Token
-from symbolon_registry.engine.drivers.hosted import MissingModuleError
+from symbolon_registry.engine.calls.drivers.hosted import MissingModuleError
 from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.environments.packages import EnvironmentMismatchError

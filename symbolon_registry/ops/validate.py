@@ -15,7 +15,7 @@ from symbolon_registry.artifacts.folder import (
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract import layout
 from symbolon_registry.contract.examples import altered_texts
-from symbolon_registry.engine.checks import TITLES, judged, skipped
+from symbolon_registry.engine.judge.checks import TITLES, judged, skipped
 from symbolon_registry.engine.report import Report
 from symbolon_registry.resolve import Candidate, Resolver, Source
 from symbolon_registry.resolve.errors import LineageError

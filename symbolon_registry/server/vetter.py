@@ -8,7 +8,7 @@ from pathlib import Path
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.config.home import Home
 from symbolon_registry.config.tokens import Token
-from symbolon_registry.engine.pool import cores
+from symbolon_registry.engine.processes.pool import cores
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.ops.offer_upload import AcceptedOffer, accept_offer
 from symbolon_registry.ops.session import Session

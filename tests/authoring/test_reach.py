@@ -4,7 +4,7 @@ import pytest
 
 from symbolon_registry.authoring.adopting.reach import unrelated_lines
 from symbolon_registry.authoring.adopting.reference import reference_files
-from symbolon_registry.engine.probing import CodeNeeds
+from symbolon_registry.engine.calls.probing import CodeNeeds
 from tests.support import write_files
 
 WORDS = """\

@@ -17,7 +17,7 @@ from unittest import mock
 
 from symbolon_registry import open_project
 from symbolon_registry.contract.schemas import with_defaults
-from symbolon_registry.engine.drivers.program import Program
+from symbolon_registry.engine.calls.drivers.program import Program
 from tests.benchmarks.calling import FILES
 from tests.benchmarks.measuring import in_turn, run, scratch
 from tests.support import BUNDLED, with_models, write_contract, write_files

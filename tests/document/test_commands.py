@@ -211,7 +211,7 @@ def test_a_wrong_row_fails_with_a_command_that_repeats_it(symbolon, old, new, sa
 
 
 def test_a_row_that_never_ends_fails(symbolon, monkeypatch):
-    monkeypatch.setattr("symbolon_registry.engine.rows.MOST_SECONDS_FOR_A_ROW", 4)
+    monkeypatch.setattr("symbolon_registry.engine.calls.rows.MOST_SECONDS_FOR_A_ROW", 4)
     write_files(symbolon.cwd, {"impl.py": "import time\ndef pack(items): time.sleep(600)"})
     checks = symbolon.result("test", write_document(symbolon), "impl.py", "-k", "pack", status=1)["checks"]
     assert statuses(checks) == ["failed", "skipped"]

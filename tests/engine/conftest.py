@@ -1,6 +1,6 @@
 import pytest
 
-from symbolon_registry.engine.job_run import JobRun
+from symbolon_registry.engine.jobs.job_run import JobRun
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from uuid import UUID
 import pytest
 from pydantic import BaseModel, HttpUrl
 
-from symbolon_registry.engine import calling
-from symbolon_registry.engine.calling import CallingError, Target, adapt, from_json, to_json
-from symbolon_registry.engine.meanings import marked, respelled
+from symbolon_registry.engine.calls.meanings import marked, respelled
+from symbolon_registry.engine.hosts import calling
+from symbolon_registry.engine.hosts.calling import CallingError, Target, adapt, from_json, to_json
 from tests.support import REFERENCE, with_models, write_contract, write_files
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from symbolon_registry.engine.forking import SIMULATE_NO_FORK
-from symbolon_registry.engine.inputs.sweeps import with_long_numbers
+from symbolon_registry.engine.processes.forking import SIMULATE_NO_FORK
+from symbolon_registry.engine.search.inputs.sweeps import with_long_numbers
 from symbolon_registry.sandbox.confinement import SIMULATE_NO_SANDBOX
 from tests.support import EXAMPLES, REFERENCE, changed, snapshot, write_contract
 

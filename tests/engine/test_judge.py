@@ -7,11 +7,11 @@ import pytest
 
 from symbolon_registry.contract.mutants import Mutant
 from symbolon_registry.engine import protocol
+from symbolon_registry.engine.jobs.plan import plan_vetting
 from symbolon_registry.engine.judge.implementation import judge_implementation
 from symbolon_registry.engine.judge.inspection import judge_inspection
 from symbolon_registry.engine.judge.matrix import judge_matrix
 from symbolon_registry.engine.judge.vetting import VettingFindings, judge_vetting
-from symbolon_registry.engine.plan import plan_vetting
 from symbolon_registry.engine.protocol import CONSTANT_STUB, LOAD, RAISING_STUB, Call, Finding, Inspection
 from symbolon_registry.support.errors import Problem
 

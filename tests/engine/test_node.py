@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from symbolon_registry.engine import host
+from symbolon_registry.engine.hosts import python_host as host
 from tests.support import write_contract, write_files
 
 BODY = """{

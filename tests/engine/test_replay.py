@@ -9,10 +9,10 @@ import pytest
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.jobs.reuse import recording
+from symbolon_registry.engine.jobs.reuse.recording import gist_of
+from symbolon_registry.engine.jobs.reuse.replay import may_replay
 from symbolon_registry.engine.protocol import Exited, Raised, Returned
-from symbolon_registry.engine.reuse import recording
-from symbolon_registry.engine.reuse.recording import gist_of
-from symbolon_registry.engine.reuse.replay import may_replay
 from symbolon_registry.store.cache import Cache
 from tests.support import EXAMPLES, PROPERTIES, REFERENCE, changed, write_contract
 

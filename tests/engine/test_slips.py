@@ -10,11 +10,11 @@ import pytest
 
 from symbolon_registry.authoring.slips.edits import slips_in
 from symbolon_registry.authoring.slips.patterns import pattern_variants
-from symbolon_registry.engine.inputs.hints import Hints
-from symbolon_registry.engine.inputs.invocations import is_harmless
-from symbolon_registry.engine.inputs.neighbours import Neighbours
-from symbolon_registry.engine.inputs.patterns import PatternWriter
-from symbolon_registry.engine.inputs.shrinking import shrink
+from symbolon_registry.engine.search.inputs.hints import Hints
+from symbolon_registry.engine.search.inputs.invocations import is_harmless
+from symbolon_registry.engine.search.inputs.neighbours import Neighbours
+from symbolon_registry.engine.search.inputs.patterns import PatternWriter
+from symbolon_registry.engine.search.inputs.shrinking import shrink
 from symbolon_registry.engine.strength import strength_in
 
 

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from symbolon_registry.engine import budget
-from symbolon_registry.engine.drivers.python_files import is_script
+from symbolon_registry.engine.calls.drivers.python_files import is_script
+from symbolon_registry.engine.processes import budget
 from tests.support import EXAMPLES, PROPERTIES, REFERENCE, changed, mutant, write_contract, write_files
 
 REFUSAL = 'raise ValueError("no words")'

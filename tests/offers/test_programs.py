@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from symbolon_registry.engine.drivers.program import Surroundings
+from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.implementation import Implementation, RunOptions
 from symbolon_registry.support.errors import ImplementationError
 from tests.offers.consumers import offer_untested

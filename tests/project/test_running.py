@@ -483,7 +483,7 @@ def test_a_late_second_reply_never_answers_another_call(bind, pause, count):
     ids=["late blank lines", "before the line ends"],
 )
 def test_a_command_with_odd_timing_is_not_taken_to_reply_twice(bind, loop, monkeypatch):
-    monkeypatch.setattr("symbolon_registry.engine.drivers.json_lines._LEAST_ALARM_SECONDS", 0.05)
+    monkeypatch.setattr("symbolon_registry.engine.calls.drivers.json_lines._LEAST_ALARM_SECONDS", 0.05)
     script = f"""REPLY='{{"output": {{"words": 7}}}}'; while {loop}; done"""
     with bind('"bash words.sh"', {"words.sh": script}).load("acme/words") as words:
         assert [words(text="a") for _ in range(6)] == [{"words": 7}] * 6

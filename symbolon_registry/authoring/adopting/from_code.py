@@ -21,8 +21,8 @@ from symbolon_registry.authoring.adopting.reference import reference_files
 from symbolon_registry.authoring.adopting.styles import SeenInput, Style
 from symbolon_registry.contract.schemas import Schema, with_defaults
 from symbolon_registry.contract.values import fingerprint, same, show
-from symbolon_registry.engine.calling import STEPS
-from symbolon_registry.engine.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
+from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
+from symbolon_registry.engine.hosts.calling import STEPS
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.text import plural, shorten
 

@@ -6,7 +6,7 @@ from typing import Any
 from symbolon_registry.authoring.adopting.inference import fits, infer, record, widened
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import same
-from symbolon_registry.engine.probing import ParameterFacts, Routine, SeenCall
+from symbolon_registry.engine.calls.probing import ParameterFacts, Routine, SeenCall
 from symbolon_registry.support.errors import SymbolonError, UsageError
 
 UNKNOWN: Schema = {"is_unknown": True}

@@ -8,8 +8,8 @@ from symbolon_registry.artifacts.paths import is_skipped
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
 from symbolon_registry.authoring.adopting.source_text import identifier, literal
 from symbolon_registry.contract.layout import CALLING, REFERENCE
-from symbolon_registry.engine import calling
-from symbolon_registry.engine.probing import CodeNeeds
+from symbolon_registry.engine.calls.probing import CodeNeeds
+from symbolon_registry.engine.hosts import calling
 
 _FOLDER = REFERENCE.partition("/")[0]
 _CONTRACTS_OWN = ("impl", "mutants", "observe", "properties", "reference", "schema")

@@ -14,9 +14,9 @@ from symbolon_registry.authoring.adopting.parameters import (
 )
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import same, show
-from symbolon_registry.engine.calling import KEYWORDS, STEPS
+from symbolon_registry.engine.calls.probing import Captured, CodeFacts, Replay, Routine, SeenCall
+from symbolon_registry.engine.hosts.calling import KEYWORDS, STEPS
 from symbolon_registry.engine.implementation import Calling
-from symbolon_registry.engine.probing import Captured, CodeFacts, Replay, Routine, SeenCall
 from symbolon_registry.support.errors import UsageError
 
 RESULT = "result"

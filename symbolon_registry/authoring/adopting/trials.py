@@ -13,8 +13,8 @@ from symbolon_registry.authoring.adopting.generators import ValueGenerator, gene
 from symbolon_registry.authoring.adopting.parameters import UNKNOWN, CannotAdoptError
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import show
-from symbolon_registry.engine.calling import STEPS
-from symbolon_registry.engine.probing import CALL_SECONDS, Probe, Replay
+from symbolon_registry.engine.calls.probing import CALL_SECONDS, Probe, Replay
+from symbolon_registry.engine.hosts.calling import STEPS
 
 MISUSE = ("TypeError", "AttributeError")
 """The exceptions by which ordinary code stumbles over a value of the wrong type."""

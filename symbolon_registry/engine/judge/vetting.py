@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
 from symbolon_registry.contract.mutants import Mutant, mutant_files
-from symbolon_registry.engine.checks import judged, skipped
+from symbolon_registry.engine.judge.checks import judged, skipped
 from symbolon_registry.engine.judge.counterexamples import explain
 from symbolon_registry.engine.judge.inspection import INSPECTED_CHECKS
 from symbolon_registry.engine.protocol import LOAD, Finding, Inspection, is_example

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from symbolon_registry import sandbox
-from symbolon_registry.engine.forking import can_fork
+from symbolon_registry.engine.processes.forking import can_fork
 from symbolon_registry.engine.processes.launch import Preload
 from symbolon_registry.support.errors import SymbolonError
 

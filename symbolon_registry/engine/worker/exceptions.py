@@ -3,7 +3,7 @@
 import sys
 from functools import cache
 
-from symbolon_registry.engine.host import class_names, qualified_name
+from symbolon_registry.engine.hosts.python_host import class_names, qualified_name
 from symbolon_registry.engine.protocol import Raised
 
 

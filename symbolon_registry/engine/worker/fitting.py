@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
-from symbolon_registry.engine.meanings import MeantSet, MeantText
+from symbolon_registry.engine.calls.meanings import MeantSet, MeantText
 
 
 def with_meanings(parsed: Any, output: Any) -> Any:

@@ -12,7 +12,7 @@ from types import ModuleType
 
 from symbolon_registry.contract.examples import Example, scan_examples
 from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
-from symbolon_registry.engine.host import frames_of, import_file
+from symbolon_registry.engine.hosts.python_host import frames_of, import_file
 from symbolon_registry.engine.protocol import Finding
 from symbolon_registry.engine.worker.exceptions import (
     ShrinkableBreachError,

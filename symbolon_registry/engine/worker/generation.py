@@ -4,6 +4,7 @@ The inputs that it generates must depend only on the contract and on its own ver
 hook which that rests on is refused. A speed-up is made only for the versions that it was compared with.
 """
 
+import inspect
 import re
 import sys
 import unicodedata
@@ -11,7 +12,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import accumulate, groupby, pairwise
-from typing import Any
+from typing import Any, get_type_hints
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, core
@@ -100,7 +101,7 @@ def codec_intervals(original: Callable[[str], Any], codec: str) -> Any:
     if codec not in _CODECS:
         return original(codec)
     encodable = intervalsets.IntervalSet(_CODECS[codec])
-    is_pair = original.__annotations__["return"] is not intervalsets.IntervalSet
+    is_pair = get_type_hints(inspect.unwrap(original))["return"] is not intervalsets.IntervalSet
     return (encodable, intervalsets.IntervalSet([])) if is_pair else encodable
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from symbolon_registry.contract.examples import Example
 from symbolon_registry.contract.layout import EXAMPLES, MODELS
 from symbolon_registry.engine import protocol
-from symbolon_registry.engine.host import take_standard_streams
+from symbolon_registry.engine.hosts.python_host import take_standard_streams
 from symbolon_registry.engine.protocol import CONSTANT_STUB, IMPLEMENTATION, LOAD, RAISING_STUB, Finding
 from symbolon_registry.engine.worker.example_run import run_example
 from symbolon_registry.engine.worker.exceptions import Breach

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from symbolon_registry.engine.loose_results import LooseResult
+from symbolon_registry.engine.calls.loose_results import LooseResult
 from symbolon_registry.engine.protocol import Breached, Exited, Raised, Reply, Request, Returned
 from symbolon_registry.engine.worker import command_line
 from symbolon_registry.engine.worker.exceptions import Breach, rebuild_exception

@@ -17,8 +17,8 @@ from pydantic import BaseModel
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.contract.values import show
-from symbolon_registry.engine.host import breach_in, json_breach
-from symbolon_registry.engine.loose_results import LooseResult
+from symbolon_registry.engine.calls.loose_results import LooseResult
+from symbolon_registry.engine.hosts.python_host import breach_in, json_breach
 from symbolon_registry.engine.protocol import CALL_NOTE, Call, CallLimits
 from symbolon_registry.engine.worker.exceptions import (
     Breach,

@@ -9,11 +9,11 @@ from typing import Any
 
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.contract.schemas import Schema, canonical
-from symbolon_registry.engine.host import json_breach
-from symbolon_registry.engine.inputs.invocations import is_harmless
-from symbolon_registry.engine.inputs.shrinking import shrink
+from symbolon_registry.engine.hosts.python_host import json_breach
 from symbolon_registry.engine.judge.differences import answer_of, differs
 from symbolon_registry.engine.protocol import Assignment, Call
+from symbolon_registry.engine.search.inputs.invocations import is_harmless
+from symbolon_registry.engine.search.inputs.shrinking import shrink
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
 from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.folder import ContractFolder

@@ -1,0 +1,1 @@
+"""Calling code with JSON, in another process."""

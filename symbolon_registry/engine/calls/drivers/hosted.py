@@ -1,0 +1,107 @@
+"""What the drivers share whose program is a host of our own, which loads the user's code and serves it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
+from symbolon_registry.engine.calls.drivers.json_lines import JsonLinesDriver
+from symbolon_registry.engine.calls.drivers.program import Program
+from symbolon_registry.engine.processes.process import FloodError, KeepWaiting
+from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned
+from symbolon_registry.sandbox.refusals import sandbox_hint
+from symbolon_registry.support.errors import ImplementationError, Problem, UnsupportedError
+
+
+class MissingModuleError(UnsupportedError):
+    """An implementation imports a package that its interpreter does not have."""
+
+    code = "missing_module"
+
+
+@dataclass
+class CallChoice:
+    """How a function is to be called. The hosts of one run share it, and fill in what they find."""
+
+    call: str | None = None
+    """As `--call` spells it. None is the whole input, unless the host finds that this cannot be meant."""
+    members: Sequence[str] = ()
+    """The names of the input's members."""
+    likely: str | None = None
+    """The `--call` that its signature suggests."""
+    has_worked: bool = False
+    """A call gave a result that could be an output, so a failure is not for want of another `--call`."""
+
+    def __post_init__(self) -> None:
+        self.argument = json.dumps({"call": self.call, "members": self.members})
+        """What a host is told."""
+
+    @property
+    def advice(self) -> str | None:
+        if self.has_worked or self.likely in (None, self.call):
+            return None
+        how = f"with `--call {self.call}`" if self.call else "with the whole input as one argument"
+        return f"it was called {how}; try `--call {self.likely}`"
+
+
+class HostedDriver(JsonLinesDriver):
+    """Also understands what only our hosts say: that the code has loaded, a breach, and a missing package."""
+
+    _may_reply_twice = False
+
+    def __init__(self, program: Program, label: str, choice: CallChoice) -> None:
+        super().__init__(program)
+        self._label = label
+        self._choice = choice
+
+    def start(self, keep_waiting: KeepWaiting) -> None:
+        super().start(keep_waiting)
+        try:
+            greeting = self._receive(keep_waiting)
+        except (BrokenCallError, FloodError) as error:
+            interpreter = self._program.argv[0]
+            raise ImplementationError(f"{self._label} does not load: {interpreter} {error}") from None
+        match greeting:
+            case Raised():
+                raise self._load_error(greeting)
+            case Returned(output={"call": str() | None as call, "likely": str() | None as likely}):
+                self._choice.call, self._choice.likely = self._choice.call or call, likely
+
+    def call(self, input_json: str, keep_waiting: KeepWaiting) -> Reply:
+        reply = super().call(input_json, keep_waiting)
+        if isinstance(reply, Returned) and (reply.meanings is not None or isinstance(reply.output, dict)):
+            self._choice.has_worked = True
+        return reply
+
+    def _load_error(self, raised: Raised) -> ImplementationError:
+        cause = raised.message if raised.type == "LookupError" else str(raised)
+        problem = Problem(
+            cause, printed=self._log.take().rstrip() or None, traceback=raised.traceback or None
+        )
+        hint = sandbox_hint(cause) or self._load_advice(cause) or "correct it and try again"
+        return ImplementationError(f"{self._label} does not load: {cause}", hint=hint, evidence=problem)
+
+    def _load_advice(self, cause: str) -> str | None:
+        return None
+
+    def _install_advice(self) -> str:
+        return "install it in the project; one that lies outside the project needs --allow-read"
+
+    def _reply_in(self, message: Any) -> Reply | None:
+        match message:
+            case {"breach": str(breach), **others} if not others:
+                return Breached(breach)
+            case {"output": output, "meanings": list(meanings), **others} if not others:
+                return Returned(output, meanings=meanings) if all(map(_is_meaning, meanings)) else None
+        reply = super()._reply_in(message)
+        if isinstance(reply, Raised) and message["error"].get("missing") is True:
+            raise MissingModuleError(f"{self._label} cannot run: {reply}", hint=self._install_advice())
+        return reply
+
+
+def _is_meaning(item: object) -> bool:
+    match item:
+        case [list(path), str()]:
+            return all(type(part) in (str, int) for part in path)
+    return False

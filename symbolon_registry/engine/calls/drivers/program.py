@@ -1,0 +1,149 @@
+"""Turns an implementation into a program to start: its command line, its variables and what it may read."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from symbolon_registry import sandbox
+from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer
+from symbolon_registry.engine.hosts import python_host
+from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.processes.launch import Launch
+from symbolon_registry.engine.processes.pool import Pool
+from symbolon_registry.environments.interpreters import (
+    choose_python,
+    files_needed_by,
+    interpreter_of,
+    project_around,
+    visible_entries,
+)
+from symbolon_registry.support.errors import ImplementationError
+from symbolon_registry.support.hints import offer
+
+_STARTUP = Path(python_host.__file__).with_name("startup")
+
+
+@dataclass(frozen=True)
+class Program:
+    """All that is needed to start one of an implementation's processes."""
+
+    pool: Pool
+    argv: list[str]
+    root: Path
+    """The project around the implementation. Its files are shown relative to this."""
+    working_folder: Path
+    variables: dict[str, str]
+    """Those that differ from a clean environment."""
+    permissions: sandbox.Permissions | None
+
+    def launch(self, scratch: Path, working_folder: Path, arguments: Sequence[str] = ()) -> Launch:
+        variables = sandbox.clean_environment(scratch) | self.variables
+        permissions = self.permissions and self.permissions.writing(scratch)
+        return Launch([*self.argv, *arguments], variables, str(working_folder), permissions)
+
+
+class Surroundings:
+    """Where an implementation runs: in which project, under which Python, and with which rights."""
+
+    def __init__(
+        self, implementation: Implementation, options: RunOptions, pool: Pool, confined: bool
+    ) -> None:
+        self.implementation = implementation
+        self.calling = implementation.called_with(options.calling)
+        self.root = _root_of(implementation.folder, options)
+        self.python = choose_python(options.python, options.project or self.root)
+        self._options = options
+        self._pool = pool
+        self._confined = confined
+
+    def import_paths(self, *first: Path) -> list[str]:
+        return [*map(str, dict.fromkeys([*first, self.root, self.root / "src"]))]
+
+    def command(self, words: Sequence[str]) -> Program:
+        """Return the program that a command names. Words that name its own files are made absolute."""
+        folder, executables = self.implementation.folder, [self.find_program(words[0])]
+        if interpreter := interpreter_of(executables[0]):
+            executables.append(self.find_program(interpreter))
+        argv = [str(executables[0])]
+        for word in words[1:]:
+            # `python app` names a folder, where `npm run build` and `python -m app` do not.
+            is_app = argv == [str(self.python)] and os.path.isdir(folder / word)
+            argv.append(str(folder / word) if is_app or os.path.isfile(folder / word) else word)
+        return self.program(argv, folder, [each for each in executables if each != self.python])
+
+    def program(
+        self,
+        argv: list[str],
+        working_folder: Path,
+        executables: Sequence[Path] = (),
+        *,
+        own_files: Sequence[Path] = (),
+    ) -> Program:
+        """`executables` are those that `argv` needs besides Python, and `own_files` are its host's."""
+        executables = [self.python, *executables]
+        folders = [str(each.parent) for each in reversed(executables) if each.parent.name == "bin"]
+        path = os.pathsep.join([*folders, sandbox.clean_environment(working_folder)["PATH"]])
+        variables = {"PYTHONUNBUFFERED": "1", "PATH": path}
+        if argv[:2] == [str(self.python), "-m"]:
+            variables["PYTHONPATH"] = os.pathsep.join(self.import_paths(self.implementation.folder))
+        variables |= {name: os.environ[name] for name in self._options.pass_env if name in os.environ}
+        argv = self._without_old_bytecode(argv, variables)
+        permissions = self._permissions(argv, executables, own_files) if self._confined else None
+        return Program(self._pool, argv, self.root, working_folder, variables, permissions)
+
+    def _without_old_bytecode(self, argv: list[str], variables: dict[str, str]) -> list[str]:
+        """Change `variables`, and return `argv`, so that no Python runs bytecode from before an edit.
+
+        `startup/sitecustomize.py` sees to that cheaply. A Python that may not run it gets no bytecode at all.
+        """
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_STARTUP), variables.get("PYTHONPATH")]))
+        if argv[0] != str(self.python):
+            variables["PYTHONPYCACHEPREFIX"] = os.devnull
+        flags = takewhile(lambda word: re.fullmatch("-[A-Za-z]+", word), argv[1:])
+        if Path(argv[0]).name.startswith("python") and set("".join(flags)) & set("EIS"):
+            return [argv[0], "-B", "-X", f"pycache_prefix={os.devnull}", *argv[1:]]
+        return argv
+
+    def find_program(self, word: str) -> Path:
+        if word in ("python", "python3"):
+            return self.python
+        if self.implementation.is_offer:
+            word = str(find_for_offer(word, self.implementation, self.python, self._options.project))
+        own = self.implementation.folder / word
+        installed = shutil.which(word, path=str(self.python.parent)) or shutil.which(word)
+        if not (found := own if os.path.isfile(own) else installed):
+            hint = "install it, or correct the command; quote a path that has spaces"
+            raise ImplementationError(f"{self.implementation.label}: there is no program `{word}`", hint=hint)
+        if not os.access(found, os.X_OK):
+            chmod = offer("+x", Path(found), program="chmod")
+            hint = f"run {chmod}, or name its interpreter too, as in `node {Path(word).name}`"
+            raise ImplementationError(f"{word} is not executable", hint=hint)
+        return Path(os.path.abspath(found))
+
+    def _permissions(
+        self, argv: Sequence[str], executables: Sequence[Path], own_files: Sequence[Path]
+    ) -> sandbox.Permissions:
+        options, hidden = self._options, self._options.hidden
+        if self.implementation.is_offer:
+            # Its own programs are readable as it is, and a pyvenv.cfg beside them could name any other.
+            executables = [each for each in executables if not each.is_relative_to(self.root)]
+            hidden += (options.project,) if options.project else ()
+        readable = [*own_files, _STARTUP, *visible_entries(self.root), *options.allow_read]
+        readable += (part for executable in executables for part in files_needed_by(executable))
+        # A command in a file may be a stranger's, so only one that the user typed makes its files readable.
+        if self.implementation.typed and self.implementation.command and not options.isolated:
+            readable += (Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word))
+        allowed = sandbox.Permissions.for_program(readable, network=options.allow_network, browse=[self.root])
+        return allowed.hiding(hidden)
+
+
+def _root_of(folder: Path, options: RunOptions) -> Path:
+    if options.isolated:
+        return folder
+    if options.project and folder.is_relative_to(options.project):
+        return options.project
+    return project_around(folder)

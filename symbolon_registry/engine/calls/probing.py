@@ -1,0 +1,283 @@
+"""Asks questions about the user's Python code, which runs confined under the user's interpreter.
+
+The other end is the package `probe`. Only `record` starts anything unconfined: the user's own command.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from symbolon_registry.engine import hosts
+from symbolon_registry.engine.calls.drivers.program import Program, Surroundings
+from symbolon_registry.engine.calls.drivers.python import import_plan
+from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.processes.budget import Stopwatch
+from symbolon_registry.engine.processes.pool import Pool
+from symbolon_registry.engine.processes.process import FloodError, Process
+from symbolon_registry.engine.protocol import reader_of
+from symbolon_registry.sandbox.refusals import sandbox_hint
+from symbolon_registry.support.errors import ImplementationError, NotFoundError
+
+_HOSTS = Path(hosts.__file__).parent
+CALL_SECONDS = 5
+_QUESTION_SECONDS = 30
+_CLOCK_FACTOR = 4
+
+_LOAD_PROBE = f"""\
+import sys, types
+sys.modules["_symbolon_hosts"] = types.ModuleType("_symbolon_hosts")
+sys.modules["_symbolon_hosts"].__path__ = [{str(_HOSTS)!a}]
+"""
+
+_SERVER = f"""{_LOAD_PROBE}\
+working_folder = sys.path.pop(0)
+from _symbolon_hosts.probe.server import main
+sys.path.insert(0, working_folder)
+main()
+"""
+
+# It steps aside for the environment's own sitecustomize, if there is one.
+_SITECUSTOMIZE = """\
+import os
+from _symbolon_hosts.probe.recorder import record_into
+sys.path.remove(os.path.dirname(__file__))
+this = sys.modules.pop(__name__)
+try:
+    __import__(__name__)
+except ImportError:
+    sys.modules[__name__] = this
+record_into(os.path.dirname(__file__), {watched!a})
+"""
+
+Captured = dict[str, Any]
+"""A value as `probe.recorder.captured` gives it."""
+
+
+@dataclass(frozen=True)
+class ParameterFacts:
+    name: str
+    type: dict[str, Any] | None
+    fault: str | None
+    """What its annotation names, if that is no data."""
+    default: Captured | None
+    is_positional: bool
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A function, a method or a constructor."""
+
+    parameters: list[ParameterFacts]
+    returns: dict[str, Any] | None
+    place: str | None
+    """Names its code object, if it has one."""
+    owner: str | None
+    is_decorated: bool
+    """Its caller may get another result than its code returns."""
+
+
+@dataclass(frozen=True)
+class CodeFacts:
+    """A function has only `function`, a class has no `function`, and `Class.method` has no `methods`."""
+
+    module: str
+    doc: str
+    function: Routine | None
+    constructor: Routine | None
+    methods: dict[str, Routine]
+
+    @property
+    def routines(self) -> dict[str, Routine]:
+        """Each by its label, which is a method's name, `__init__`, or empty for the function."""
+        found = {"": self.function, "__init__": self.constructor, **self.methods}
+        return {label: routine for label, routine in found.items() if routine}
+
+
+@dataclass(frozen=True)
+class CodeNeeds:
+    files: dict[str, bytes]
+    """Read inside the sandbox, so that the code cannot have more copied than it may read."""
+    packages: dict[str, str]
+
+
+@dataclass(frozen=True)
+class SeenCall:
+    label: str
+    instance: tuple[str, int]
+    """Tells apart the objects that methods were called on, across processes."""
+    arguments: dict[str, Captured]
+    outcome: Captured = field(default_factory=dict)
+    """The result, or `{"raised": True}`. It is empty where neither was seen."""
+
+    @property
+    def process(self) -> str:
+        return self.instance[0]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """How a call of the code with JSON ended: with a `result`, an exception, or a `fault` that is neither."""
+
+    result: Any = None
+    raises: str | None = None
+    message: str = ""
+    fault: str | None = None
+    seconds: float = 0
+    is_costly: bool = False
+    """It ran out of time, memory or stack."""
+    tried_network: bool = False
+    clock: str | None = None
+    """The function by which it read the date or the time."""
+
+
+class _NoAnswerError(Exception):
+    pass
+
+
+class Probe:
+    """Starts a process when first asked, and again after one has died. Close it after use."""
+
+    def __init__(self, program: Program, label: str) -> None:
+        self.label = label
+        self._program = program
+        self._process: Process | None = None
+        self._stack = ExitStack()
+
+    def describe(self) -> CodeFacts:
+        facts: CodeFacts = reader_of(CodeFacts).validate_python(self._require("describe"))
+        return facts
+
+    def needs(self) -> CodeNeeds:
+        """Ask this after the calls, since those may load more."""
+        found = self._require("needs")
+        return CodeNeeds(
+            {path: bytes.fromhex(text) for path, text in found["files"].items()}, found["packages"]
+        )
+
+    def call(
+        self, how: str, value: Any, *, seconds: float = CALL_SECONDS, watch_clock: bool = False
+    ) -> Replay:
+        try:
+            return Replay(**self._ask("call", seconds, how, value, watch_clock))
+        except _NoAnswerError as error:
+            return Replay(fault=str(error), is_costly=True)
+
+    def doctests(self, facts: CodeFacts) -> list[SeenCall] | None:
+        """Return the calls that the doctests make, or None if they could not be run to their end."""
+        try:
+            return _calls_in(self._ask("doctests", _QUESTION_SECONDS, _watched(facts)), "doctests")
+        except _NoAnswerError:
+            return None
+        finally:
+            self.close()  # They may have changed the module.
+
+    def record(self, facts: CodeFacts, command: Sequence[str]) -> tuple[int, list[SeenCall]]:
+        """Run `command` as the user, with its output on standard error. Returns its status and its calls."""
+        path = os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(self._program.argv[0])])
+        if not (executable := shutil.which(command[0], path=path)):
+            raise NotFoundError(f"there is no program `{command[0]}`", hint="install it, or correct COMMAND")
+        with self._program.pool.scratch() as folder:
+            (folder / "sitecustomize.py").write_text(
+                _LOAD_PROBE + _SITECUSTOMIZE.format(watched=_watched(facts))
+            )
+            paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+            status = subprocess.call(
+                [executable, *command[1:]], env=os.environ | {"PYTHONPATH": paths}, stdout=2
+            )
+            calls = []
+            for log in sorted(folder.glob("*.jsonl")):
+                calls += _calls_in(map(json.loads, log.read_bytes().split(b"\n")[:-1]), log.stem)
+        return status, calls
+
+    def start_afresh(self) -> None:
+        """Have later questions go to a new process, in which sets of text have another order."""
+        self.close()
+        self._program = replace(self._program, variables=self._program.variables | {"PYTHONHASHSEED": "1"})
+
+    def close(self) -> None:
+        self._process = None
+        self._stack.close()
+
+    def _require(self, question: str) -> Any:
+        try:
+            return self._ask(question, _QUESTION_SECONDS)
+        except _NoAnswerError as error:
+            hint = sandbox_hint(str(error)) or "correct it, or choose its interpreter with --python"
+            raise ImplementationError(f"{self.label} does not load: {error}", hint=hint) from None
+
+    def _ask(self, question: str, seconds: float, *arguments: Any) -> Any:
+        clock, is_new = Stopwatch(), self._process is None
+        process = self._process or self._start()
+
+        def keep_waiting() -> None:
+            self._program.pool.require_open()
+            if clock.read() > _CLOCK_FACTOR * seconds + (_QUESTION_SECONDS if is_new else 0):
+                raise _NoAnswerError(f"took more than {seconds:g} s")
+
+        process.send(json.dumps([question, seconds, arguments]).encode() + b"\n")
+        try:
+            if not (line := process.receive(keep_waiting)):
+                ended = process.describe_exit(keep_waiting)
+                raise _NoAnswerError(f"took more than {seconds:g} s" if "Profiling" in ended else ended)
+        except (FloodError, _NoAnswerError) as error:
+            self.close()
+            raise _NoAnswerError(error) from None
+        if "error" in (reply := json.loads(line)):
+            raise _NoAnswerError(reply["error"])
+        return reply["answer"]
+
+    def _start(self) -> Process:
+        program = self._program
+        launch = program.launch(self._stack.enter_context(program.pool.scratch()), program.working_folder)
+        self._process = self._stack.enter_context(Process(program.pool.launcher, launch))
+        return self._process
+
+
+def open_probe(
+    implementation: Implementation, options: RunOptions, alias: str, pool: Pool, *, confined: bool
+) -> Probe:
+    """The code gets the surroundings that `test` would give it."""
+    surroundings = Surroundings(implementation, options, pool, confined)
+    target, paths = import_plan(surroundings)
+    argv = [
+        str(surroundings.python),
+        "-s",
+        "-c",
+        _SERVER,
+        target,
+        str(implementation.function),
+        alias,
+        *paths,
+    ]
+    return Probe(surroundings.program(argv, surroundings.root, own_files=[_HOSTS]), implementation.label)
+
+
+def _watched(facts: CodeFacts) -> dict[str, dict[str, Any]]:
+    routines = reversed(facts.routines.items())  # Of two names for one method, the first counts.
+    return {
+        routine.place: {
+            "label": label,
+            "owner": routine.owner,
+            "parameters": [each.name for each in routine.parameters],
+        }
+        for label, routine in routines
+        if routine.place
+    }
+
+
+def _calls_in(events: Iterable[Mapping[str, Any]], process: str) -> list[SeenCall]:
+    calls: list[SeenCall] = []
+    numbered: dict[int, SeenCall] = {}
+    for event in events:
+        if "label" in event:
+            calls.append(SeenCall(event["label"], (process, event["instance"]), event["arguments"]))
+            numbered[event["number"]] = calls[-1]
+        elif event["number"] in numbered:  # A fork also ends the call that its parent began.
+            numbered[event["number"]].outcome.update(event["outcome"])
+    return calls

@@ -1,0 +1,1 @@
+"""What runs under the user's own Python or Node. It stands alone, and imports nothing else of Symbolon."""

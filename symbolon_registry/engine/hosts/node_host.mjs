@@ -1,0 +1,66 @@
+// Serves an export of a module over JSON Lines, as python_host.py serves a function. The arguments are the
+// module, the export's name, and how to call it. The first line says whether it loaded.
+
+import { isAbsolute } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { CallingError, Target, classNames } from "./node_calling.mjs";
+
+const OURS = new URL(".", import.meta.url).href;
+const MOST_FRAMES = 12;
+
+class LookupError extends Error {}
+
+/** `load` imports a module by its name, as the project itself would. */
+export async function serve(load) {
+  const [module, name, choice] = process.argv.splice(1);
+  const write = process.stdout.write.bind(process.stdout);
+  const reply = (message) => write(`${JSON.stringify(message)}\n`);
+  // Standard output is kept for the protocol, so that loaded code can print freely.
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  let target;
+  try {
+    const exports = await load(isAbsolute(module) ? pathToFileURL(module).href : module);
+    target = Target.find(exports, name, JSON.parse(choice));
+    if (!target) throw new LookupError(`it does not export the function \`${name}\`${offered(exports)}`);
+  } catch (error) {
+    return reply({ error: described(error) });
+  }
+  reply({ output: { call: target.call, likely: target.likelyCall() } });
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+    reply(await answer(target, JSON.parse(line)));
+  }
+}
+
+async function answer(target, input) {
+  try {
+    return await target.answer(input);
+  } catch (error) {
+    if (error instanceof CallingError) return { breach: error.message };
+    return { error: described(error) };
+  }
+}
+
+function offered(exports) {
+  const names = Object.keys(exports).filter((name) => typeof exports[name] === "function");
+  return names.length ? `, only ${names.slice(0, 12).join(", ")}` : "";
+}
+
+function described(error) {
+  const [type, ...bases] = classNames(error);
+  const frames = String(error?.stack ?? "")
+    .split("\n")
+    .filter((line) => /^\s+at /.test(line) && !line.includes(OURS) && !/node:|\[eval/.test(line))
+    .map((line) => line.trim().replace(/file:\/\/[^\s:)]+/, (url) => fileURLToPath(url)));
+  const message = String(error?.message ?? error);
+  return {
+    type,
+    bases,
+    message: wellFormed(message.slice(0, 2000)),
+    place: frames.map((frame) => /(\/[^()]+:\d+):\d+\)?$/.exec(frame)?.[1]).find(Boolean),
+    traceback: wellFormed(frames.slice(0, MOST_FRAMES).join("\n")),
+    missing: /MODULE_NOT_FOUND$/.test(error?.code) && /^Cannot find \w+ '[^./]/.test(message),
+  };
+}
+
+const wellFormed = (text) => text.replace(/\p{Surrogate}/gu, "?");

@@ -1,0 +1,239 @@
+"""Serves a Python function over JSON Lines: `python python_host.py TARGET FUNCTION CHOICE [IMPORT_PATH...]`.
+
+It runs under the user's interpreter, so it uses only the standard library, as of Python 3.8. Its first line
+says whether the function loaded. CHOICE is JSON: the `--call`, and the names of the input's members.
+Workers share its rules for what a function may return and raise.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import linecache
+import math
+import os
+import sys
+from types import FunctionType, ModuleType
+
+TYPE_CHECKING = False  # Importing `typing` would add a sixth to the start of every implementation.
+if TYPE_CHECKING:
+    from typing import IO, Any
+
+STANDARD_LIBRARY = "-"
+"""Stands for the standard library among the import paths. Installed packages come after them all."""
+
+CALLING = os.path.join(os.path.dirname(__file__), "calling.py")
+
+_MOST_FRAMES = 12
+_MAX_DEPTH = 100
+_MAX_INTEGER = 10**4300
+
+
+def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """Keep standard input and output for the protocol, so that loaded code can print and read freely."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
+def import_file(path: str, name: str) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        sys.modules.pop(name, None)
+        raise
+    return module
+
+
+def json_breach(output: Any) -> str | None:
+    """Say why `output` is not made of plain JSON values. Return None if it is."""
+    try:
+        fault = _fault(output, 0)
+    except Exception as error:
+        return f"returned a {type(output).__name__} that raised {type(error).__name__} when it was read"
+    if not fault:
+        return None
+    place = f" at `{fault[1].lstrip('.')}`" if fault[1] else ""
+    return f"returned {fault[0]}{place}, which is not plain JSON"
+
+
+def _fault(value: Any, depth: int) -> tuple[str, str] | None:
+    """Find the first thing in `value` that is not JSON. Returns what it is, and the path to it."""
+    if isinstance(value, (dict, list)):
+        if depth == _MAX_DEPTH:
+            return f"values nested deeper than {_MAX_DEPTH} levels", ""
+        is_object = isinstance(value, dict)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if is_object and (not isinstance(key, str) or _fault(key, 0)):
+                return f"the key {key!r:.40}", ""
+            if fault := _fault(item, depth + 1):
+                return fault[0], (f".{key}{fault[1]}" if is_object else f"[{key}]{fault[1]}")[:200]
+    elif isinstance(value, str):
+        if not value.isascii() and value.encode(errors="ignore").decode() != value:
+            return "text with a lone surrogate", ""
+    elif isinstance(value, float):
+        return None if math.isfinite(value) else (repr(value), "")
+    elif isinstance(value, int):
+        return None if abs(value) < _MAX_INTEGER else ("an integer of more than 4,300 digits", "")
+    elif value is not None:
+        return f"a {type(value).__name__}", ""
+    return None
+
+
+def breach_in(error: BaseException) -> str | None:
+    """Describe `error` if it is a crash, such as an exit. Return None if it is a way to refuse an input."""
+    if isinstance(error, MemoryError):
+        return "ran out of memory"
+    if isinstance(error, SystemExit):
+        return f"exited with status {error.code or 0!r:.200}"
+    return None if isinstance(error, Exception) else f"raised {type(error).__name__}"
+
+
+def class_names(error: BaseException) -> list[str]:
+    return [kind.__name__ for kind in type(error).__mro__[:-1]]
+
+
+def qualified_name(module: str, name: str) -> str:
+    """Name an exception's class as its users would, such as `csv.Error`. The subject's own need no module."""
+    if module in ("builtins", "implementation") or module.startswith(("reference_", "mutants_", "symbolon_")):
+        return name
+    return f"{module.lstrip('_')}.{name}"
+
+
+def frames_of(error: BaseException) -> list[tuple[str, int, str]]:
+    """List the file, line and function of each frame, without those of the import system and our own."""
+    frames, entry = [], error.__traceback__
+    while entry:
+        frames.append((entry.tb_frame.f_code.co_filename, entry.tb_lineno, entry.tb_frame.f_code.co_name))
+        entry = entry.tb_next
+    return [frame for frame in frames if not frame[0].startswith(("<", __file__, CALLING))]
+
+
+def _described(error: BaseException) -> dict[str, Any]:
+    frames = frames_of(error)
+    own = [f"{file}:{line}" for file, line, _ in frames if not file.startswith((sys.prefix, sys.base_prefix))]
+    shown = "\n".join(
+        f'File "{file}", line {line}, in {function}\n  {linecache.getline(file, line).strip():.200}'
+        for file, line, function in frames[-_MOST_FRAMES:]
+    )
+    if origin := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        shown += f"\nwhile handling {type(origin).__name__}: {origin!s:.200}"
+    kind, *bases = class_names(error)
+    message = str(error)[:2000].encode(errors="replace").decode()
+    # A property may catch a class of the standard library, such as `json.JSONDecodeError`.
+    bases += [f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1]]
+    missing = isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".")
+    return {
+        "type": kind,
+        "bases": bases,
+        "message": message,
+        "place": own[-1] if own else None,
+        "traceback": shown.encode(errors="replace").decode(),
+        "missing": missing,
+    }
+
+
+class _Served:
+    """The user's function, and the way to call it.
+
+    calling.py takes longer to import than all the rest, so a function of the whole input does without it.
+    """
+
+    def __init__(self, target: str, name: str, choice: dict[str, Any], usual_paths: list[str]) -> None:
+        is_file = os.path.isabs(target)
+        module = import_file(target, "implementation") if is_file else importlib.import_module(target)
+        found: Any = module
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if not callable(found):
+            raise LookupError(f"it does not define the function `{name}`")
+        self._usual_paths, self._whole = usual_paths, found
+        self._module: ModuleType | None = None
+        self.call, members = choice["call"], choice["members"]
+        self.likely = ",".join(members) if len(members) == 1 else None
+        if self.call or "." in name or not _takes_only_the_input(found, members):
+            self._target = self._calling().Target.find(module, name)
+            self._whole, self.likely = self._target.whole, self._target.likely_call(members)
+            if not self.call and self._target.takes_keywords(members):
+                self.call = "keywords"
+
+    def answer(self, value: Any) -> dict[str, Any]:
+        meanings: list[Any] = []
+        try:
+            output = self._target.call(self.call, value, meanings) if self.call else self._whole(value)
+            if hasattr(type(output), "__await__"):
+                output = self._calling().awaited(output)
+        except BaseException as error:
+            is_ours = self._module and isinstance(error, self._calling().CallingError)
+            breach = str(error) if is_ours else breach_in(error)
+            return {"breach": breach} if breach else {"error": _described(error)}
+        if breach := json_breach(output):
+            return {"breach": breach}
+        return {"output": output, "meanings": meanings} if self.call else {"output": output}
+
+    def _calling(self) -> Any:
+        """Import calling.py, where no module of the user's can take the place of a standard one."""
+        if self._module is None:
+            own_paths, sys.path[:] = sys.path[:], self._usual_paths
+            own_modules = {name: sys.modules.pop(name) for name in _modules_outside(self._usual_paths)}
+            self._module = import_file(CALLING, "symbolon_calling")
+            sys.path[:] = own_paths
+            sys.modules.update(own_modules)
+        return self._module
+
+
+def _modules_outside(paths: list[str]) -> list[str]:
+    """Name the loaded modules whose files lie in none of these folders."""
+    folders = tuple(os.path.join(path, "") for path in paths)
+    files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items())}
+    return [name for name, file in files.items() if isinstance(file, str) and not file.startswith(folders)]
+
+
+def _takes_only_the_input(function: Any, members: list[str]) -> bool:
+    """Whether it is a plain function of one parameter, which is named like no member."""
+    if not isinstance(function, FunctionType):
+        return False
+    code = function.__code__
+    return (code.co_argcount, code.co_kwonlyargcount) == (1, 0) and code.co_varnames[0] not in members
+
+
+def arrange_import_path(paths: list[str]) -> list[str]:
+    """Put `paths` before the installed packages, with the standard library in its place. Returns the old."""
+    place, usual = paths.index(STANDARD_LIBRARY), sys.path[1:]
+    installed = next((at for at, path in enumerate(usual) if path.endswith("-packages")), len(usual))
+    sys.path[:] = [*paths[:place], *usual[:installed], *paths[place + 1 :], *usual[installed:]]
+    return usual
+
+
+def main() -> None:
+    requests, replies = take_standard_streams()
+    host = os.getpid()
+
+    def reply(message: dict[str, Any]) -> None:
+        if os.getpid() != host:  # The code forked, and its child came back here, as `sys.exit` does.
+            os._exit(0)
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    _, target, name, choice, *paths = sys.argv
+    usual = arrange_import_path(paths)
+    sys.argv = [target]
+    try:
+        served = _Served(target, name, json.loads(choice), usual)
+    except BaseException as error:
+        return reply({"error": _described(error)})
+    reply({"output": {"call": served.call, "likely": served.likely}})
+    for line in requests:
+        reply(served.answer(json.loads(line)))
+    return None
+
+
+if __name__ == "__main__":
+    main()

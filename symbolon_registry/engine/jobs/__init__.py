@@ -1,0 +1,1 @@
+"""Splits a run into jobs, and has a worker carry out each."""

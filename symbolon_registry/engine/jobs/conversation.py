@@ -1,0 +1,194 @@
+"""The engine's side of one job: hears the worker, passes on its calls, and keeps the clock."""
+
+import json
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Protocol, TypeVar
+
+from symbolon_registry.contract.layout import EXAMPLES, PROPERTIES
+from symbolon_registry.engine.calls.drivers.driver import printed_before
+from symbolon_registry.engine.processes.budget import Stopwatch, TimeBudget
+from symbolon_registry.engine.processes.launchers import EngineError
+from symbolon_registry.engine.processes.process import KeepWaiting
+from symbolon_registry.engine.protocol import (
+    EVERYTHING,
+    LOAD,
+    Assignment,
+    Done,
+    Event,
+    Finding,
+    Inspection,
+    Read,
+    Reply,
+    Request,
+    Started,
+    StepStatus,
+    is_example,
+)
+from symbolon_registry.engine.search_protocol import SearchResult
+from symbolon_registry.support.errors import Problem
+
+Kind = TypeVar("Kind")
+
+_MOST_SECONDS_TO_START = 300
+_MOST_READS = 10_000
+
+MakeCall = Callable[[str, KeepWaiting], Reply]
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The worker is gone before the end of its job."""
+
+    cause: str
+    status: int
+
+
+class Peer(Protocol):
+    """The other side of a conversation: a worker, or the playback of one."""
+
+    def send(self, message: Assignment | Reply) -> None: ...
+
+    def receive(self, keep_waiting: KeepWaiting) -> Event | Ended: ...
+
+    def call_under_way(self) -> bytes:
+        """The input on which a subject inside the worker is busy, if it left a note of that."""
+
+
+@dataclass
+class JobOutcome:
+    """What came of one job. If it was cut short, the last finding is about the step then under way."""
+
+    findings: list[Finding] = field(default_factory=list)
+    inspection: Inspection | None = None
+    results: list[SearchResult] = field(default_factory=list)
+    crashed: bool = False
+    """The worker died, so the steps after the last finding were not tried."""
+    spoiled: bool = False
+    """A pause made a call seem to hang, so the job must be done again."""
+    reads: list[str] = field(default_factory=list)
+    """The parts that the worker reported as `Read`."""
+    seconds: float = 0
+    """What the job took out of the time limit."""
+
+    def results_of(self, kind: type[Kind]) -> list[Kind]:
+        return [result for result in self.results if isinstance(result, kind)]
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+class _UnwantedError(Exception):
+    pass
+
+
+@dataclass
+class Conversation:
+    assignment: Assignment
+    worker: Peer
+    make_call: MakeCall | None
+    budget: TimeBudget
+    is_wanted: Callable[[], bool]
+
+    def __post_init__(self) -> None:
+        self._job = self.assignment.job
+        self._outcome = JobOutcome()
+        self._clock = Stopwatch()
+        self._step_began = 0.0
+        self._started = False
+        self._file = self._job.subject
+        self._pending_input = ""
+        # A mutant may hang for this long, and that time is given back.
+        self._grace = self._job.call_limits.clock_seconds + 1 if self._job.call_limits else 0
+
+    def hold(self) -> JobOutcome:
+        """Send the assignment, and listen until the worker ends or the time is up."""
+        self.worker.send(self.assignment)
+        try:
+            while not isinstance(event := self.worker.receive(self._keep_waiting), Done | Ended):
+                self._hear(event)
+            if isinstance(event, Ended):
+                self._note_crash(event)
+            self._outcome.seconds = self._clock.read()
+            self.budget.charge(self._outcome.seconds)
+            if self.budget.left < 0 and not self.budget.overruns:
+                raise _OutOfTimeError
+        except _UnwantedError:
+            return JobOutcome()
+        except _OutOfTimeError as error:
+            cause = f"was still running at the time limit of {self.budget.seconds:g} s (timeout_seconds)"
+            if self._pending_input:
+                cause += ", or did not flush its reply"
+            self.budget.overruns.append(self._cut_short("timeout", cause, printed_before(error)))
+        return self._outcome
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case Started():
+                if not self._started:
+                    self._started, self._clock = True, Stopwatch()
+                self._file = event.file or self._file
+            case Request() if self.make_call:
+                self._pending_input = event.input_json.replace("\n", " ")
+                self.worker.send(self.make_call(self._pending_input, self._keep_waiting))
+                self._pending_input = ""
+            case Finding() if len(self._outcome.findings) <= len(self._job.steps):
+                self._record(event)
+            case Read() if len(reads := self._outcome.reads) <= _MOST_READS:
+                reads.append(event.part[:1000] if len(reads) < _MOST_READS else EVERYTHING)
+            case Inspection():
+                self._outcome.inspection = event
+            case _ if self._job.search and isinstance(event, SearchResult):
+                self._outcome.results.append(event)
+
+    def _record(self, finding: Finding) -> None:
+        began, self._step_began = self._step_began, self._clock.read()
+        self._outcome.findings.append(replace(finding, seconds=max(0, self._step_began - began)))
+
+    def _keep_waiting(self) -> None:
+        """Raise if the job should be given up."""
+        if not self.is_wanted():
+            raise _UnwantedError
+        elapsed = self._clock.read()
+        if not self._started:
+            if elapsed > _MOST_SECONDS_TO_START:
+                raise EngineError(f"a worker did not start within {_MOST_SECONDS_TO_START} s")
+        elif elapsed > self.budget.left + self._grace:
+            raise _OutOfTimeError
+
+    def _note_crash(self, ended: Ended) -> None:
+        cause = ended.cause
+        if not self._started:
+            raise EngineError(f"a worker could not start: it {cause}")
+        if limits := self._job.call_limits:
+            hangs = {
+                "SIGPROF": f"took {limits.cpu_seconds:g} s of CPU time",
+                "SIGALRM": f"took {limits.clock_seconds:g} s",
+            }
+            for name, hang in hangs.items():
+                if -ended.status == getattr(signal, name, None):
+                    # The worker's own alarm also counts a pause of the whole container.
+                    self._outcome.spoiled = name == "SIGALRM" and self._clock.was_paused
+                    cause, self._clock = f"hung: one call {hang}", Stopwatch()
+        self._outcome.crashed = True
+        self._cut_short("failed", cause)
+
+    def _cut_short(self, status: StepStatus, cause: str, printed: str = "") -> Problem:
+        """Record a finding for the step that was under way."""
+        steps = [LOAD, *self._job.steps]
+        step = steps[min(len(self._outcome.findings), len(steps) - 1)]
+        value = None
+        with suppress(ValueError, RecursionError):
+            value = json.loads(self._pending_input or self.worker.call_under_way())
+        if step == LOAD:
+            problem = Problem(f"does not load: it {cause}", self._file or None)
+        elif is_example(step):
+            problem = Problem(f"{self._file} {cause}", EXAMPLES, int(step.partition(":")[2]), value)
+        else:
+            problem = Problem(f"{step}, run against {self._file}, {cause}", PROPERTIES, None, value)
+        problem = replace(problem, printed=printed.rstrip() or None)
+        self._record(Finding(step, status, problem, death=cause, cause=cause))
+        return problem

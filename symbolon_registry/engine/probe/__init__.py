@@ -1,5 +1,0 @@
-"""Looks at a Python function or class from inside the user's interpreter, for `init --from`.
-
-That interpreter has no Symbolon and may be as old as 3.8. So these modules use only the standard library and
-relative imports, and `engine/probing.py` loads them there under a private name.
-"""

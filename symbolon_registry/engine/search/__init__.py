@@ -1,0 +1,1 @@
+"""Searching for inputs on which some code differs from the reference."""

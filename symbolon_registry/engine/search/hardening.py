@@ -1,0 +1,128 @@
+"""One hardening of a contract: record the spec, survey the reference, and try each slip."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from symbolon_registry.contract.layout import REFERENCE
+from symbolon_registry.engine import search_protocol as messages
+from symbolon_registry.engine.jobs import plan
+from symbolon_registry.engine.jobs.conversation import JobOutcome
+from symbolon_registry.engine.jobs.execute import Executor
+from symbolon_registry.engine.processes.forking import can_fork
+from symbolon_registry.engine.protocol import Finding, Inspection, Job, is_example
+from symbolon_registry.engine.search.holes import judge_slips
+from symbolon_registry.engine.search_protocol import Order, Slip, SlipVerdict, Survey, Transcript
+from symbolon_registry.engine.strength import HardeningReport
+from symbolon_registry.support.errors import InvalidContractError
+from symbolon_registry.support.observer import Observer
+
+MakeSlips = Callable[[Sequence[str], Collection[str]], list[Slip]]
+"""Takes the files of the reference, and the patterns that they compile."""
+
+_SLIPS_OF_A_WORKER = 50
+_LEAST_WORKERS = 4
+_SURVEY_SHARE = 0.25
+_CROSS_SHARE = 0.1
+_MOST_CROSSED_INPUTS = 500
+
+
+@dataclass
+class Hardening:
+    executor: Executor
+    inspection: Inspection
+    seed: int
+    seconds: float
+    observer: Observer
+
+    def report(self, make_slips: MakeSlips) -> HardeningReport:
+        """The time is counted from when the reference has passed the spec."""
+        with self.observer.task("Running the spec against the reference"):
+            transcripts = self._record()
+            deadline = time.monotonic() + self.seconds * (1 - _CROSS_SHARE)
+            survey = self._survey(transcripts)
+        slips = make_slips(survey.files, survey.patterns)
+        slowest = max(each.slowest_seconds for each in transcripts)
+        replayed = [each for each in transcripts if not is_example(each.step)]
+        with self.observer.task("Trying slips", len(slips)) as advance:
+            # In a mixed order, so that the workers have like shares, and a time limit leaves a fair sample.
+            mixed = Random(self.seed).sample(slips, len(slips))
+            order = messages.SlipOrder(mixed, replayed, survey, slowest)
+            verdicts = self._judge(order, deadline, advance)
+            is_crossed = self._cross(slips, verdicts, slowest, deadline + self.seconds * _CROSS_SHARE)
+        return judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
+
+    def _job(self, order: Order, steps: Sequence[str] = ()) -> Job:
+        return plan.search_job(order, self.inspection, self.seed, steps)
+
+    def _record(self) -> list[Transcript]:
+        jobs = plan.spec_jobs(REFERENCE, self.inspection.examples, self.inspection.properties)
+        futures = [self.executor.submit(self._job(messages.RecordOrder(), job.steps)) for job in jobs]
+        outcomes = [future.result() for future in futures]
+        self._require_passed([finding for outcome in outcomes for finding in outcome.findings])
+        return [each for outcome in outcomes for each in outcome.results_of(Transcript)]
+
+    def _survey(self, transcripts: Sequence[Transcript]) -> Survey:
+        inputs = [text for each in transcripts for text, _ in each.calls]
+        job = self._job(messages.SurveyOrder(inputs, self.seconds * _SURVEY_SHARE))
+        deadline = time.monotonic() + self.seconds + self.executor.settings.timeout_seconds
+        outcome = self.executor.submit_before(job, deadline).result()
+        self._require_passed(outcome.findings)
+        return outcome.results_of(Survey)[0]
+
+    def _require_passed(self, findings: Sequence[Finding]) -> None:
+        if problem := next((each.problem for each in findings if each.problem), None):
+            raise InvalidContractError(
+                f"{self.executor.name} cannot be hardened, since its reference fails: {problem}",
+                hint="`symbolon validate DIR` shows every problem",
+            )
+
+    def _judge(
+        self, order: messages.SlipOrder | messages.CrossOrder, deadline: float, advance: Callable[[int], None]
+    ) -> dict[Slip, SlipVerdict]:
+        """Share the order's slips among workers, until each has its verdict or the time is up."""
+        verdicts: dict[Slip, SlipVerdict] = {}
+        while time.monotonic() < deadline and (
+            left := [each for each in order.slips if each not in verdicts]
+        ):
+            shares = _shares(left)
+            jobs = [self._job(replace(order, slips=share)) for share in shares]
+            futures = [self.executor.submit_before(job, deadline) for job in jobs]
+            for share, future in zip(shares, futures, strict=True):
+                found = self._verdicts_in(future.result())
+                verdicts.update(zip(share, found, strict=False))
+                advance(len(found))
+        return verdicts
+
+    def _verdicts_in(self, outcome: JobOutcome) -> list[SlipVerdict]:
+        self._require_passed([each for each in outcome.findings[:1] if each.status != "timeout"])
+        found = outcome.results_of(SlipVerdict)
+        # The slip under way took its worker with it.
+        return [*found, SlipVerdict("killed")] if outcome.crashed else found
+
+    def _cross(
+        self, slips: list[Slip], verdicts: dict[Slip, SlipVerdict], slowest: float, deadline: float
+    ) -> bool:
+        """Try each survivor on the inputs that show the others. Returns whether all were reached in time."""
+        alive = {slip for slip, each in verdicts.items() if each.status == "survived" and each.is_in_reach}
+        survivors = [slip for slip in slips if slip in alive]
+        inputs = {
+            json.dumps(each.input): each.input for slip in survivors for each in verdicts[slip].disagreements
+        }
+        if not inputs:
+            return True
+        shortest = [inputs[text] for text in sorted(inputs, key=len)[:_MOST_CROSSED_INPUTS]]
+        crossed = self._judge(messages.CrossOrder(survivors, shortest, slowest), deadline, lambda count: None)
+        for slip, verdict in crossed.items():
+            verdicts[slip] = SlipVerdict("survived", verdicts[slip].disagreements + verdict.disagreements)
+        return len(crossed) == len(survivors)
+
+
+def _shares(slips: list[Slip]) -> list[list[Slip]]:
+    """Each worker takes a while to start, and with too few, one core would be left to finish alone."""
+    if not can_fork():
+        return [[slip] for slip in slips]
+    count = min(len(slips), max(_LEAST_WORKERS, len(slips) // _SLIPS_OF_A_WORKER))
+    return [slips[place::count] for place in range(count)]

@@ -1,0 +1,91 @@
+"""Makes a JSON value as small and plain as it can be while it still shows something."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from symbolon_registry.contract.schemas import Schema, resolved
+from symbolon_registry.engine.search.inputs.neighbours import Slot, replace_in_texts, texts_in
+from symbolon_registry.engine.search.inputs.scalars import TOKEN
+
+Parts = TypeVar("Parts", str, list[Any])
+
+_PLAINEST = str.maketrans("", "", "a1")
+_LONGEST_TO_RESPELL = 80
+
+
+def complexity(value: Any) -> tuple[int, int, str]:
+    """Orders values from the easiest to read. An escaped character counts for all that it takes to write."""
+    text = json.dumps(value)
+    return len(text), len(text.translate(_PLAINEST)), text
+
+
+def shrink(value: Any, schema: Schema, shows: Callable[[Any], Any | None], attempts: int) -> Any:
+    """Return the simplest value found within `attempts` calls of `shows`.
+
+    `shows` returns None for a value that will not do. Otherwise it returns the value, which it may complete.
+    """
+    root, tried = Slot(resolved(schema, schema), schema), set[str]()
+    place, has_improved = 0, False
+    while len(tried) < attempts:
+        bar = complexity(value)
+        # After a success, go on from the same place: the candidates before it have just failed.
+        for number, candidate in enumerate(_candidates(value, root)):
+            if number < place or (rank := complexity(candidate))[:2] >= bar[:2] or rank[2] in tried:
+                continue
+            tried.add(rank[2])
+            if (shown := shows(candidate)) is not None and complexity(shown) < bar:
+                value, place, has_improved = shown, number, True
+                break
+            if len(tried) >= attempts:
+                break
+        else:
+            if not has_improved:
+                break
+            place, has_improved = 0, False
+    return value
+
+
+def _candidates(value: Any, root: Slot) -> Iterator[Any]:
+    yield from _simpler(value)
+    texts = texts_in(value)
+    counts = Counter([*texts, *(token for text in texts for token in TOKEN.findall(text) if token != text)])
+    for old in (old for old, count in counts.items() if len(old) > 1 or (old and count > 1)):
+        yield from (replace_in_texts(value, old, new, root) for new in ("", "a", "1"))
+
+
+def _simpler(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        yield from ({key: item for key, item in value.items() if key != gone} for gone in value)
+        for name, item in value.items():
+            yield from (value | {name: simpler} for simpler in _simpler(item))
+    elif isinstance(value, list):
+        yield from _shorter(value)
+        yield from (item for item in value if isinstance(item, list))
+        for at, item in enumerate(value):
+            yield from ([*value[:at], simpler, *value[at + 1 :]] for simpler in _simpler(item))
+    elif isinstance(value, str):
+        yield from _simpler_texts(value)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield from (0, 1, -1, abs(value), int(value), int(value) // 10, int(value) // 2)
+        yield from (float(f"{value:.{digits}g}") for digits in (1, 2, 3, 6, 9) if isinstance(value, float))
+
+
+def _simpler_texts(text: str) -> Iterator[str]:
+    yield from _shorter(text)
+    if len(text) > _LONGEST_TO_RESPELL:
+        return
+    tokens = TOKEN.findall(text)
+    for width in (4, 3, 2, 1):
+        yield from ("".join(tokens[:at] + tokens[at + width :]) for at in range(len(tokens) - width + 1))
+    for at, character in enumerate(text):
+        yield text[:at] + ("1" if character.isdigit() else "a") + text[at + 1 :]
+
+
+def _shorter(parts: Parts) -> Iterator[Parts]:
+    """Leave out everything, then each half, each quarter, and so on down to each single part."""
+    width = len(parts)
+    while width:
+        yield from (parts[:at] + parts[at + width :] for at in range(0, len(parts), width))
+        width //= 2
