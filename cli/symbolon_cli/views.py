@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from symbolon_cli.reports import MARKS, evidence_lines, rejection_lines, test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 if TYPE_CHECKING:
-    from symbolon_registry.ops.binding import BuildResult
+    from symbolon_registry.offers.used import UsedOffer
     from symbolon_registry.ops.diff import Diff
     from symbolon_registry.ops.publish import PublishResult
     from symbolon_registry.ops.show import LineageEntry
-    from symbolon_registry.ops.used_offer import UsedOffer
     from symbolon_registry.project.sync import BlockedPin, SyncResult
+    from symbolon_registry.running.binding import BuildResult
 
 _IMPACTS = {"compatible": good, "unknown": notice, "breaking": bad}
 BUILD_COLUMNS = ("contract", "implementation", "result", "checks")
@@ -140,7 +140,7 @@ def _hardening_advice(result: PublishResult) -> Iterator[Line]:
     """Point to `harden`, for the first new release that is not known to be free of holes."""
     for each in () if result.error else result.releases:
         if each.can_harden and each.status != "unchanged" and (not each.strength or each.strength.holes):
-            yield faint(f"{offer('harden', Path(each.source))} shows what {each.alias} lets through")
+            yield faint(f"{as_command('harden', Path(each.source))} shows what {each.alias} lets through")
             return
 
 

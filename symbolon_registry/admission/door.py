@@ -13,7 +13,7 @@ from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.resolve import Candidate, Located, Resolver, Source
 from symbolon_registry.resolve.lineage import Traced, require_alias
 from symbolon_registry.store.store import Receipt
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.times import timestamp
 
 _VETTINGS: WeakValueDictionary[Digest, Lock] = WeakValueDictionary()
@@ -93,7 +93,7 @@ class Admission:
         with _VETTINGS.setdefault(archive.digest, Lock()):
             report = self.verdicts.get(archive) or self.verdicts.vet(archive, trusted=candidate.trusted)
         if not report.ok and candidate.editable and candidate.folder:
-            raise rejection(report, archive.identity.alias, f"run {offer('validate', candidate.folder)}")
+            raise rejection(report, archive.identity.alias, f"run {as_command('validate', candidate.folder)}")
         if not report.ok:
             hint = "nothing was admitted; show this report to the contract's authors"
             raise rejection(report, archive.identity.alias, None if candidate.own else hint)

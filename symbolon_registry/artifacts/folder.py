@@ -10,7 +10,7 @@ from symbolon_registry.artifacts.kinds import CONTRACT, Kind, kind_among
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.support.errors import InvalidFileError, LimitError, NotFoundError, Problem
 from symbolon_registry.support.files import MIB
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def is_bare_markdown(path: Path) -> bool:
 
 def refuse_bare_markdown(path: Path) -> None:
     if is_bare_markdown(path):
-        hint = f"run {offer('init', 'ID', '--from', path)} to make a document of it"
+        hint = f"run {as_command('init', 'ID', '--from', path)} to make a document of it"
         raise NotFoundError(f"{path} is bare Markdown, with no manifest to name it", hint=hint)
 
 

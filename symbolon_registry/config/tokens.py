@@ -15,7 +15,7 @@ from typing import Any
 from symbolon_registry.artifacts.names import Digest, InvalidNameError, Namespace
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError
 from symbolon_registry.support.files import locked, write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.records import RecordFormat
 from symbolon_registry.support.times import timestamp
 
@@ -75,7 +75,7 @@ def revoke_token(path: Path, name: str) -> Token:
     """Remove the token whose id or secret is `name`, and return it."""
     matches = (each for each in existing_tokens(path) if name == each.id or _hash(name) == each.hash)
     if (revoked := next(matches, None)) is None:
-        hint = f"{offer('token', 'list', '--tokens', path)} shows the ids"
+        hint = f"{as_command('token', 'list', '--tokens', path)} shows the ids"
         raise NotFoundError(f"{path} has no such token", hint=hint)
     _change(path, lambda tokens: [each for each in tokens if each != revoked])
     return revoked
@@ -84,7 +84,7 @@ def revoke_token(path: Path, name: str) -> Token:
 def existing_tokens(path: Path) -> list[Token]:
     if not path.exists():
         raise NotFoundError(
-            f"{path} does not exist", hint=f"{offer('token', 'create', '--tokens', path)} makes it"
+            f"{path} does not exist", hint=f"{as_command('token', 'create', '--tokens', path)} makes it"
         )
     return _read(path)
 

@@ -9,7 +9,7 @@ from symbolon_registry.artifacts.kinds import IMPLEMENTATION
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.support.errors import NotFoundError
 from symbolon_registry.support.files import read_if_present
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.models import StrictModel
 
 IMPL_MANIFEST = IMPLEMENTATION.manifest
@@ -60,6 +60,6 @@ class ImplementationManifest(StrictModel):
 def read_impl_manifest(folder: Path) -> ImplementationManifest:
     path = folder / IMPL_MANIFEST
     if (content := read_if_present(path)) is None:
-        hint = f"name a Python file, or run {offer('impl-init', folder, '--contract', 'REF')}"
+        hint = f"name a Python file, or run {as_command('impl-init', folder, '--contract', 'REF')}"
         raise NotFoundError(f"{folder} has no {IMPL_MANIFEST}", hint=hint)
     return ImplementationManifest.from_toml(content, str(path))

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.schemas import input_members
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError, did_you_mean
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.text import hide_passwords
 
 TYPESCRIPT = (".ts", ".mts", ".cts")
@@ -112,7 +112,7 @@ class Implementation:
     def require_pin(self, digest: Digest, ref: Path | str | None = None) -> None:
         """Raise if it is pinned to another contract. `ref` names this one, where its digest would not."""
         if self.pin and self.pin != digest:
-            repin = offer("impl-init", self.folder, "--contract", ref or digest.short)
+            repin = as_command("impl-init", self.folder, "--contract", ref or digest.short)
             raise StalePinError(
                 f"{self.label} is pinned to the contract {self.pin}, not to {digest}",
                 hint=f"if it is meant for this one, run {repin}",
@@ -249,7 +249,7 @@ def _node_export(spec: str, base: Path) -> Implementation | None:
         and not shutil.which(spec)
     ):
         raise NotFoundError(
-            f"no node_modules holds {module}", hint=f"run {offer('install', module, program='npm')}"
+            f"no node_modules holds {module}", hint=f"run {as_command('install', module, program='npm')}"
         )
     return None
 

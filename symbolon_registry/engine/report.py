@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, Problem
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, plain_fields
 from symbolon_registry.support.visible import visible_json
 
@@ -228,7 +228,7 @@ class ImplementationReport:
             return None
         tally = f"{len(self.failures)} of {len(self.checks)} checks failed"
         hint = sandbox_hint(repr(self.failures)) or self.advice
-        doc = offer("doc", self.ref or self.alias)
+        doc = as_command("doc", self.ref or self.alias)
         hint = hint or f"correct the implementation; {doc} prints what the contract asks"
         return ImplementationError(f"{self.implementation} does not keep {self.alias}: {tally}", hint=hint)
 

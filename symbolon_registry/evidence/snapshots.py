@@ -12,7 +12,7 @@ from symbolon_registry.contract.implementation import ImplementationManifest, re
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.support.errors import InvalidFileError, NotFoundError
 from symbolon_registry.support.files import read_if_present, write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.toml_editing import edit_toml, inline
 
 _MANIFEST = """\
@@ -88,6 +88,6 @@ def require_implementation(folder: Path) -> None:
         state = "is not a folder" if folder.exists() else "does not exist"
         raise NotFoundError(f"{folder} {state}", hint=hint)
     if not (folder / IMPLEMENTATION.manifest).exists():
-        hint = f"run {offer('impl-init', folder, '--contract', 'REF')}"
+        hint = f"run {as_command('impl-init', folder, '--contract', 'REF')}"
         raise NotFoundError(f"{folder} has no {IMPLEMENTATION.manifest}", hint=hint)
     read_impl_manifest(folder)

@@ -19,9 +19,9 @@ from symbolon_registry.config.indexes import Edit
 from symbolon_registry.config.urls import is_remote
 from symbolon_registry.engine.implementation import Calling, RunOptions, check_positions, parse_implementation
 from symbolon_registry.environments.interpreters import choose_python
+from symbolon_registry.offers.used import UsedOffer, binding_of
 from symbolon_registry.ops.index import warn_of_hidden_bundled
 from symbolon_registry.ops.sync import vetted
-from symbolon_registry.ops.used_offer import UsedOffer, binding_of
 from symbolon_registry.project import edits
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.consent import give_consent, grants_of
@@ -34,7 +34,7 @@ from symbolon_registry.resolve.errors import RoutingError, WrongContractError
 from symbolon_registry.resolve.resolver import read_contract
 from symbolon_registry.resolve.routes import Routes
 from symbolon_registry.support.errors import NotFoundError, UsageError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
 
 
@@ -158,7 +158,7 @@ def _check_use(
     if options and (flags := options.flags()):
         hint = "an offer is fetched code: it runs confined, as its own manifest says, and gets nothing more"
         raise UsageError(f"--use and {flags[0]} do not go together", hint=hint)
-    from symbolon_registry.ops.add_offers import check_use
+    from symbolon_registry.offers.adding import check_use
 
     check_use(project, use)
 
@@ -175,12 +175,12 @@ def _tested_offers(
     planned, engine = project.settings().edited(edit, project.cache), admission.verdicts.engine
     if use is None and not planned.offers:
         return []
-    from symbolon_registry.ops import add_offers  # It loads all that evidence needs.
+    from symbolon_registry.offers import adding  # It loads all that evidence needs.
 
     project.resolver.indexes.reroute(planned.indexes)  # The index that --index names may have the offer too.
     if use is None:
-        return list(add_offers.inherited_offers(project, engine, admitted, planned))
-    return [add_offers.named_offer(project, engine, admitted[0], use, strict=strict)]
+        return list(adding.inherited_offers(project, engine, admitted, planned))
+    return [adding.named_offer(project, engine, admitted[0], use, strict=strict)]
 
 
 def _admit(
@@ -292,9 +292,13 @@ def _published_as(project: ProjectFolder, ref: Ref, route: Route | None) -> Reso
         verb = "publish" if isinstance(ref, Path) else "push"
         target = ["--index", route.address if route.source == "argument" else route.name] if route else []
         draft = (
-            f", or use it as it is with {offer('add', '--editable', ref)}" if isinstance(ref, Path) else ""
+            f", or use it as it is with {as_command('add', '--editable', ref)}"
+            if isinstance(ref, Path)
+            else ""
         )
-        raise NotFoundError(error.message, hint=f"run {offer(verb, ref, *target)} first{draft}") from None
+        raise NotFoundError(
+            error.message, hint=f"run {as_command(verb, ref, *target)} first{draft}"
+        ) from None
     if resolution.digest != located.archive.digest:
         raise WrongContractError(
             f"{ref} is {located.archive.digest}, but the index `{resolution.route.name}`"

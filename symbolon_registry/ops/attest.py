@@ -21,8 +21,8 @@ from symbolon_registry.evidence.attestations import sealed
 from symbolon_registry.evidence.keys import PrivateKey, public_file_of
 from symbolon_registry.evidence.runs import AttestedRun
 from symbolon_registry.evidence.snapshots import pin_implementation
-from symbolon_registry.ops.isolated import run_snapshot
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.running.isolated import run_snapshot
 from symbolon_registry.support.errors import AlreadyExistsError, SymbolonError
 from symbolon_registry.support.files import write_file
 from symbolon_registry.support.observer import Observer

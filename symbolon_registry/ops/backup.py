@@ -19,7 +19,7 @@ from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.errors import MalformedIndexError
-from symbolon_registry.ops.backup_lists import MergedList, list_at
+from symbolon_registry.index.merging import MergedList, list_at
 from symbolon_registry.ops.store import can_be_fetched
 from symbolon_registry.resolve import Resolver
 from symbolon_registry.store.backup_file import BackupEntry, backup_bytes, chunks, damaged_backup, read_backup

@@ -10,17 +10,17 @@ from symbolon_registry.contract.examples import altered_texts
 from symbolon_registry.document.model import NamedContract
 from symbolon_registry.engine.implementation import NoMatchError, RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.binding import BoundContract, BuildResult, run_binding
 from symbolon_registry.ops.sync import vetted
-from symbolon_registry.ops.test import admit_named, repeat_flags, with_repeats
 from symbolon_registry.project.editables import Editable, edited_source
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.junit import junit_xml
 from symbolon_registry.project.sync import Sync
 from symbolon_registry.resolve import Candidate, Pin
+from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
+from symbolon_registry.running.spec import admit_named, repeat_flags, with_repeats
 from symbolon_registry.support.errors import CancelledError, InvalidFileError, Problem, SymbolonError
 from symbolon_registry.support.files import write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
 
 
@@ -156,5 +156,5 @@ def _warn_of_edited_source(project: ProjectFolder, pin: Pin) -> None:
         near = Path(os.path.relpath(folder))
         project.resolver.observer.warn(
             f"{near} has changed since {pin.alias} was pinned, and the pin is what was checked;"
-            f" {offer('add', '--editable', near)} follows the folder"
+            f" {as_command('add', '--editable', near)} follows the folder"
         )

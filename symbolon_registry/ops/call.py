@@ -17,16 +17,16 @@ from symbolon_registry.engine.terms import Terms
 from symbolon_registry.faking.checked import CheckedAnswers, InvalidInputError
 from symbolon_registry.faking.conventions import convention_named
 from symbolon_registry.faking.loaded import Loaded as Loaded
-from symbolon_registry.ops.bound_code import bound_code
 from symbolon_registry.ops.pins import locate_pinned
-from symbolon_registry.ops.test import ready_to_run
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.errors import NotPinnedError
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
+from symbolon_registry.running.bound_code import bound_code
+from symbolon_registry.running.spec import ready_to_run
 from symbolon_registry.support.errors import LimitError, NotFoundError, Problem, SymbolonError, UsageError
 from symbolon_registry.support.files import MIB
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, loads
 
 MAX_INPUT_BYTES = 64 * MIB
@@ -148,7 +148,7 @@ def find_target(project: ProjectFolder, admission: Admission, ref: Ref) -> CallT
             hint="call a contract that one of its parts names, or import its implementation as usual",
         )
     if not (binding := project.settings().implementations.get(alias)):
-        hint = f"run {offer('add', alias, '--impl', 'IMPL')}, or choose an offer with `--use`"
+        hint = f"run {as_command('add', alias, '--impl', 'IMPL')}, or choose an offer with `--use`"
         raise NotFoundError(f"this project binds no implementation to {alias}", hint=hint)
     return CallTarget(admission.runnable(located), binding)
 

@@ -17,9 +17,9 @@ from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.evidence.canaries import Canary
-from symbolon_registry.ops.test import run_spec, typed_implementation
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Pin
+from symbolon_registry.running.spec import run_spec, typed_implementation
 from symbolon_registry.support.errors import (
     AlreadyExistsError,
     CannotVetError,

@@ -21,7 +21,7 @@ from symbolon_registry.resolve import Indexes, Resolver
 from symbolon_registry.resolve.resolver import read_contract
 from symbolon_registry.support.errors import AlreadyExistsError, SymbolonError, UsageError
 from symbolon_registry.support.files import read_if_present, write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 from symbolon_registry.support.toml_editing import edit_toml
 
@@ -120,10 +120,10 @@ def _how_to_publish(indexes: Indexes, alias: Alias, path: Path, lineage: Sequenc
         if lacking := indexes.lacking(route, alias.id, lineage):
             more = f" and {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
             return (
-                f"{offer('publish', path, *options, '--with-ancestors')}, which also lets the readers of"
+                f"{as_command('publish', path, *options, '--with-ancestors')}, which also lets the readers of"
                 f" `{route.name}` see its ancestor {lacking[0].identity.alias}{more}"
             )
-    return offer("publish", path, *options)
+    return as_command("publish", path, *options)
 
 
 def schema_text(schema: Any) -> bytes:

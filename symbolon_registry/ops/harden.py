@@ -20,7 +20,7 @@ from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.errors import SymbolonError, UsageError
 from symbolon_registry.support.files import write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 
 DEFAULT_SECONDS = 300
@@ -73,7 +73,7 @@ def harden(
 ) -> HardenResult:
     """With `write`, `ref` must be a folder. A result that was not cut short is kept for `publish`."""
     if write and not isinstance(ref, Path):
-        hint = f"run {offer('fork', ref, 'NEW_ID')}, and harden the folder that it makes"
+        hint = f"run {as_command('fork', ref, 'NEW_ID')}, and harden the folder that it makes"
         raise UsageError(f"--write needs a contract's folder, and {ref} can never change", hint=hint)
     located = project.locate(ref)
     require_code(located.archive.files)

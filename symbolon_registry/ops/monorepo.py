@@ -9,7 +9,6 @@ from typing import TypeVar
 from symbolon_registry.admission import Admission
 from symbolon_registry.engine.implementation import NoMatchError, RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.binding import BuildResult
 from symbolon_registry.ops.build import build, forget_report
 from symbolon_registry.ops.sync import sync
 from symbolon_registry.project.discovery import find_projects
@@ -17,6 +16,7 @@ from symbolon_registry.project.errors import NoProjectError
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.junit import JunitSuite, junit_xml
 from symbolon_registry.project.sync import SyncResult
+from symbolon_registry.running.binding import BuildResult
 from symbolon_registry.support.errors import CancelledError, FileSystemError, SymbolonError
 from symbolon_registry.support.files import write_file
 from symbolon_registry.support.observer import Observer

@@ -18,13 +18,13 @@ from symbolon_registry.evidence.snapshots import require_implementation
 from symbolon_registry.index.offer_records import manifest_of
 from symbolon_registry.index.offers import AttestationFile, Submission
 from symbolon_registry.ops.attest import signed
-from symbolon_registry.ops.isolated import correct_hint, run_offered
 from symbolon_registry.ops.publish import YankResult, require_yank_reason
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located, Route
 from symbolon_registry.resolve.offers import OfferFinder
+from symbolon_registry.running.isolated import correct_hint, run_offered
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
-from symbolon_registry.support.hints import offer as command
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 
 
@@ -95,7 +95,7 @@ def offer(
     warnings = _doubts(archive) if is_new else []
     warnings += _obstacles(OfferFinder(indexes, alias, digest), route, name, key.public.id)
     if listed.yanked is not None:
-        undo = command("yank", listed.alias, "--for", alias, "--undo")
+        undo = as_command("yank", listed.alias, "--for", alias, "--undo")
         warnings.append(f"this code is {listed.alias}, which stays yanked until you run {undo}")
     for warning in warnings:
         engine.observer.warn(warning)
@@ -117,7 +117,7 @@ def _contract_of(project: ProjectFolder, archive: Archive, folder: Path) -> Loca
     try:
         return project.locate_published(DigestPrefix(digest))
     except NotFoundError:
-        repin = command("impl-init", folder, "--contract", "REF")
+        repin = as_command("impl-init", folder, "--contract", "REF")
         raise NotFoundError(
             f"{folder} implements the contract {digest.short}, which is neither here nor at your indexes",
             hint=f"publish it, or fetch it with `symbolon pull REF`; if it has changed since, run {repin}",

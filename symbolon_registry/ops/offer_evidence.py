@@ -13,13 +13,13 @@ from symbolon_registry.evidence.keys import PrivateKey
 from symbolon_registry.evidence.snapshots import require_implementation
 from symbolon_registry.index.offers import AttestationFile
 from symbolon_registry.ops.attest import AttestResult, check_output, signed
-from symbolon_registry.ops.isolated import require_sandbox, run_offered
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Route
 from symbolon_registry.resolve.offers import FoundOffer, OfferFinder
+from symbolon_registry.running.isolated import require_sandbox, run_offered
 from symbolon_registry.support.errors import NotFoundError
 from symbolon_registry.support.files import write_file
-from symbolon_registry.support.hints import offer as command
+from symbolon_registry.support.hints import as_command
 
 
 def attest_offer(
@@ -69,7 +69,7 @@ def _in_folder(finder: OfferFinder, folder: Path, route: Route | None) -> tuple[
     for found in finder.at(route) if route else finder.everywhere():
         if found.offer.digest == archive.digest:
             return found, archive
-    offer_it = command("offer", folder, "--as", "NAME")
+    offer_it = as_command("offer", folder, "--as", "NAME")
     raise NotFoundError(
         f"no offer for this contract has just the files of {folder} ({archive.digest.short})",
         hint=f"evidence is published beside an offer: name one in place of the folder, or run {offer_it}",

@@ -21,11 +21,11 @@ from symbolon_registry.index.http.uploads import OfferUpload
 from symbolon_registry.index.offer_records import Offer, OfferList, manifest_of
 from symbolon_registry.index.offers import AttestationFile, Offers, Submission
 from symbolon_registry.index.records import Signature
-from symbolon_registry.ops.isolated import require_sandbox, run_offered
 from symbolon_registry.ops.upload import ancestor_sources, publisher_of, vetted_on_the_server
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.resolve.errors import UnsignedError, WrongContractError
+from symbolon_registry.running.isolated import require_sandbox, run_offered
 from symbolon_registry.support.errors import CannotVetError, ImplementationError, NotFoundError, UsageError
 
 _FAILURES_TO_START = (

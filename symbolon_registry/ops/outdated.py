@@ -5,8 +5,8 @@ from functools import partial
 
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.evidence.policy import Conclusion, NotEstablishedError
-from symbolon_registry.ops.impls import Testimony
-from symbolon_registry.ops.offer_choice import OfferChooser
+from symbolon_registry.offers.choice import OfferChooser
+from symbolon_registry.offers.judging import Testimony
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import OfferPin
 from symbolon_registry.resolve import Pin

@@ -183,7 +183,7 @@ class _Publisher:
 
     def push_offers(self) -> PublishResult:
         """Copy the offers for the releases that were pushed."""
-        from symbolon_registry.ops.copy_offers import copy_offers
+        from symbolon_registry.offers.copying import copy_offers
 
         for pending in self._queue:
             if self._result.error:

@@ -25,7 +25,7 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.protocol import Listed
 from symbolon_registry.index.records import Release, Releases
-from symbolon_registry.ops.offers_view import OffersView, offers_view
+from symbolon_registry.offers.view import OffersView, offers_view
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.resolve.sources import is_bundled
 from symbolon_registry.support.errors import NotFoundError, SymbolonError

@@ -23,11 +23,9 @@ def sync(
         copies = OfferCopies(project.installs())
         has_packages = any((copies.path(pin.digest) / REQUIREMENTS).exists() for pin in result.offers.pins)
         if has_packages or len(result.offers.pins) < len(bound):
-            from symbolon_registry.ops import sync_offers  # It loads all that evidence needs.
+            from symbolon_registry.offers import syncing  # It loads all that evidence needs.
 
-            result = sync_offers.with_packages(
-                project, admission, sync_offers.pinned(project, admission, result)
-            )
+            result = syncing.with_packages(project, admission, syncing.pinned(project, admission, result))
 
     def blocked(editable: Editable) -> BlockedPin | None:
         try:

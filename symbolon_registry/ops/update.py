@@ -12,18 +12,18 @@ from symbolon_registry.authoring.diffing.documents import PartsInUse, parts_in_u
 from symbolon_registry.document.reading import read_document
 from symbolon_registry.engine.implementation import RunOptions, StalePinError, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.binding import BoundContract, BuildResult, run_binding
+from symbolon_registry.offers.updating import HeldPin, OfferMoves, OfferUpdate
+from symbolon_registry.offers.used import binding_of
 from symbolon_registry.ops.diff import Diff, compare
-from symbolon_registry.ops.test import admit_named
-from symbolon_registry.ops.update_offers import HeldPin, OfferMoves, OfferUpdate
-from symbolon_registry.ops.used_offer import binding_of
 from symbolon_registry.project import edits
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder, named_among
 from symbolon_registry.project.sync import OBSTACLES, BlockedPin, Sync
 from symbolon_registry.resolve import Pin, Resolution
+from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
+from symbolon_registry.running.spec import admit_named
 from symbolon_registry.support.errors import ImplementationError, SymbolonError, UsageError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
 
 
@@ -96,7 +96,7 @@ def update(
         return UpdateResult(dry_run, [])
     pins = {pin.alias: pin for pin in project.fresh_pins()}
     if drafts := [name for name in names if project.editable_named(name)]:
-        hint = f"{offer('add', drafts[0])} pins it, once it is published"
+        hint = f"{as_command('add', drafts[0])} pins it, once it is published"
         raise UsageError(f"{drafts[0]} is editable, so it has no pin to move", hint=hint)
     aliases = [named_among(name, list(pins))[-1] for name in names or {alias.id: None for alias in pins}]
     copies, bindings = project.copies(), project.settings().implementations

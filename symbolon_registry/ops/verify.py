@@ -17,9 +17,9 @@ from symbolon_registry.evidence.policy import Claim, PolicyReceipt, decide
 from symbolon_registry.evidence.policy_file import key_named, read_policy
 from symbolon_registry.evidence.snapshots import implementation_digest
 from symbolon_registry.evidence.verifying import Verified
-from symbolon_registry.ops.isolated import run_snapshot
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located
+from symbolon_registry.running.isolated import run_snapshot
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 

@@ -20,10 +20,11 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.environments.interpreters import project_around
 from symbolon_registry.ops.build import Build, build
-from symbolon_registry.ops.test import test, typed_implementation
+from symbolon_registry.ops.test import test
 from symbolon_registry.project.discovery import is_tooling
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.mentions import Mentions
+from symbolon_registry.running.spec import typed_implementation
 from symbolon_registry.support.errors import CancelledError, FileSystemError, SymbolonError
 from symbolon_registry.support.strict_json import plain
 

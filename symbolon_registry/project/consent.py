@@ -18,7 +18,7 @@ from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.files import write_file
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.records import RecordFormat
 from symbolon_registry.support.text import hide_passwords
 
@@ -91,7 +91,8 @@ def options_for(project: ProjectFolder, alias: Alias, binding: Binding, typed: R
         flags = [word for grant in dict.fromkeys(tuple(each.flags()) for each in lacking) for word in grant]
         raise ConsentError(
             f"the binding of {alias} asks to {' and to '.join(map(str, lacking))}, and has no consent",
-            hint=f"if you trust it, run {offer('allow', alias.id)} once; in CI, run {offer('build', *flags)}",
+            hint=f"if you trust it, run {as_command('allow', alias.id)} once;"
+            f" in CI, run {as_command('build', *flags)}",
             asks=[*map(str, lacking)],
         )
     python = typed.python or (binding.python and str(python_of_project(binding.python, project.root)))

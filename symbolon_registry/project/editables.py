@@ -13,7 +13,7 @@ from symbolon_registry.resolve import Candidate, Pin, Route
 from symbolon_registry.resolve.errors import WrongContractError
 from symbolon_registry.resolve.resolver import read_contract
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Editable:
             fault = f"has no {MANIFEST}" if self.path.is_dir() else "does not exist"
             raise NotFoundError(
                 f"{self.alias} is editable, and its folder {self.path} {fault}",
-                hint=f"run `symbolon add --editable DIR` if it moved, or {offer('remove', self.alias)}",
+                hint=f"run `symbolon add --editable DIR` if it moved, or {as_command('remove', self.alias)}",
             )
         archive = read_contract(self.path)
         if archive.identity.alias != self.alias:
             raise WrongContractError(
                 f"the editable folder {self.path} now holds {archive.identity.alias}, not {self.alias}",
-                hint=f"run {offer('add', '--editable', self.path)} to follow it",
+                hint=f"run {as_command('add', '--editable', self.path)} to follow it",
             )
         return Candidate(archive, folder=self.path, editable=True)
 

@@ -8,7 +8,7 @@ from symbolon_registry.resolve import Resolver, Route
 from symbolon_registry.resolve.errors import WrongContractError
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 
 def archive_of(project: ProjectFolder, pin: OfferPin, copies: OfferCopies) -> Archive:
@@ -50,7 +50,7 @@ def route_of(resolver: Resolver, pin: OfferPin) -> Route:
     try:
         return resolver.routes.named(pin.index)
     except NotFoundError:
-        again = offer("add", pin.contract, "--use", pin.alias)
+        again = as_command("add", pin.contract, "--use", pin.alias)
         raise NotFoundError(
             f"{pin.alias} was pinned from the index `{pin.index}`, and there is none of that name",
             hint=f"put that index back into the project file, or run {again}",
@@ -66,5 +66,5 @@ def require_made_for(archive: Archive, pin: OfferPin, source: str = LOCKFILE) ->
     if (made_for := manifest_of(archive).implementation.contract) != pin.contract_digest:
         raise WrongContractError(
             f"{source} gives {pin.contract} the offer {pin.alias}, which was made for {made_for}",
-            hint=f"choose one with {offer('add', pin.contract, '--use', 'NAME')}",
+            hint=f"choose one with {as_command('add', pin.contract, '--use', 'NAME')}",
         )

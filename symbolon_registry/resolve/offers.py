@@ -18,7 +18,7 @@ from symbolon_registry.resolve.errors import UnsignedError, YankedError
 from symbolon_registry.resolve.indexes import Indexes
 from symbolon_registry.resolve.routes import Route
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, did_you_mean
-from symbolon_registry.support.hints import offer as command
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import in_parallel
 
 
@@ -50,7 +50,7 @@ class FoundOffer:
 
     def require_not_yanked(self) -> None:
         if (reason := self.offer.yanked) is not None:
-            hint = f"choose another; {command('impls', self.contract.short)} lists them"
+            hint = f"choose another; {as_command('impls', self.contract.short)} lists them"
             raise YankedError(f"the offer {self.offer.alias} was yanked: {reason}", hint=hint, reason=reason)
 
     def fetch(self) -> Archive:
@@ -112,7 +112,7 @@ class OfferFinder:
         listed = _once_each(self.at(home) if home else self._at_all(ConcealedError))
         named = [each for each in listed if each.offer.name == name.partition("@")[0]]
         if len(rivals := sorted({each.route.name for each in named})) > 1:
-            routing = command("index", "add", name.namespace, "URL")
+            routing = as_command("index", "add", name.namespace, "URL")
             raise AmbiguousOfferError(
                 f"the indexes `{'` and `'.join(rivals)}` each have an offer {name.partition('@')[0]}",
                 hint=f"add `{name.namespace}` to the `namespaces` of the right index, or run {routing}",
@@ -120,7 +120,7 @@ class OfferFinder:
         if matches := [each for each in named if name in (each.offer.name, each.offer.alias)]:
             return max(matches, key=lambda each: (each.offer.yanked is None, each.offer.version))
         known = [each.offer.alias if isinstance(name, Alias) else each.offer.name for each in listed]
-        hint = did_you_mean(name, known) or f"{command('impls', self._alias)} lists the offers"
+        hint = did_you_mean(name, known) or f"{as_command('impls', self._alias)} lists the offers"
         holder = f"the index `{home.name}` has no" if home else "none of your indexes has an"
         raise NotFoundError(f"{holder} offer {name} for {self._alias}", hint=hint)
 

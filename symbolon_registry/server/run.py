@@ -18,7 +18,7 @@ from symbolon_registry.server.app import make_app
 from symbolon_registry.server.vetter import Vetter
 from symbolon_registry.server.writes import Writes
 from symbolon_registry.support.errors import SymbolonError, UsageError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.waiting import Wait, announcing_waits
 
 _SECONDS_TO_DRAIN = 10
@@ -51,7 +51,7 @@ def serve(
         if token_file and not token_file.exists():
             warn(
                 f"{token_file} does not exist, so the server is read-only"
-                f" until {offer('token', 'create', '--tokens', token_file)} makes it"
+                f" until {as_command('token', 'create', '--tokens', token_file)} makes it"
             )
         if tokens and not is_loopback(address[0]):
             warn("clients send tokens only over HTTPS, so put a proxy that speaks it in front")

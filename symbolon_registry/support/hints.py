@@ -1,4 +1,4 @@
-"""Commands for a hint to offer, spelled so that they can be pasted into a shell.
+"""The commands that hints suggest, spelled so that they can be pasted into a shell.
 
 In any message, `symbolon ...` in backticks is a whole command, with capitals for what only the user knows.
 """
@@ -15,7 +15,7 @@ _LOOKS_LIKE_NO_PATH = re.compile(r"[-~]|sha256:|[^./][^/]*/[^/]*$")
 """An option, a home folder, a digest or an id."""
 
 
-def offer(*words: str | Path, program: str = "symbolon") -> str:
+def as_command(*words: str | Path, program: str = "symbolon") -> str:
     """Spell a command, in backticks."""
     return f"`{shlex.join([program, *map(_typed, words)])}`"
 

@@ -9,10 +9,10 @@ import pytest
 
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.implementation import RunOptions
-from symbolon_registry.ops.binding import BoundContract, BuildResult, check_names, run_binding
 from symbolon_registry.ops.build import SyncedProject
 from symbolon_registry.ops.pins import NoProjectError, nearest_project_file
 from symbolon_registry.ops.session import Session
+from symbolon_registry.running.binding import BoundContract, BuildResult, check_names, run_binding
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.hints import in_project
 from symbolon_registry.support.observer import PythonWarnings

@@ -13,7 +13,7 @@ from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.evidence.attestations import sealed
 from symbolon_registry.evidence.keys import PrivateKey, to_base64
 from symbolon_registry.index import layout
-from symbolon_registry.ops.isolated import run_offered
+from symbolon_registry.running.isolated import run_offered
 from tests.support import REFERENCE, write_files
 
 CONTRACT = "acme/words@1"

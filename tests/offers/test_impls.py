@@ -7,6 +7,7 @@ import pytest
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.evidence import published
 from symbolon_registry.index import layout
+from symbolon_registry.offers import judging
 from symbolon_registry.ops import impls
 from tests.offers.publishers import (
     CONTRACT,
@@ -137,7 +138,7 @@ def test_a_second_entry_under_a_wrong_key_hides_no_trusted_failure(
 def test_large_attestations_of_strangers_are_read_only_so_far(
     ann, bob, team, offered, statement, monkeypatch
 ):
-    monkeypatch.setattr(impls, "ReadAllowance", lambda: published.ReadAllowance(100_000))
+    monkeypatch.setattr(judging, "ReadAllowance", lambda: published.ReadAllowance(100_000))
     keys = [new_key() for _ in range(30)]
     plant(team, offered, *((key.public.id, signed_by(key, statement, failure="x" * 90_000)) for key in keys))
     result = judged(bob, ann)

@@ -14,7 +14,7 @@ from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.offers import AttestationFile, Submission
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.index.records import Publisher
-from symbolon_registry.ops.offers_view import MOST_ATTESTATIONS_SHOWN, MOST_OFFERS_SHOWN
+from symbolon_registry.offers.view import MOST_ATTESTATIONS_SHOWN, MOST_OFFERS_SHOWN
 from tests.server.offers import attestation, code
 from tests.server.pages import text_at
 from tests.servers import symbolon_server

@@ -22,7 +22,7 @@ from symbolon_cli.reports import test_lines
 from symbolon_cli.text import Line, bad, faint, good, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Ref
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 
 @command("keygen")
@@ -171,7 +171,7 @@ def plant(app: App, ref: Ref, out: Path) -> "Answer[ops.canary.PlantedCanary]":
     """Write a builder's copy: no reference, no mutants, one wrong example."""
     session = app.session
     result = ops.canary.plant(session.project, session.admission, session.engine, ref, out)
-    later = offer("canary", "check", result.record, "IMPL")
+    later = as_command("canary", "check", result.record, "IMPL")
     advice = faint(f"Give the builder only that folder; keep {result.record} for {later}")
     return Answer(result, [[good("Planted"), f" a canary in {out}"], advice])
 

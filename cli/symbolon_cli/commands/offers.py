@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,7 +11,10 @@ from symbolon_cli.reports import test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId, Ref
-from symbolon_registry.support.hints import offer as hint
+from symbolon_registry.support.hints import as_command
+
+if TYPE_CHECKING:
+    from symbolon_registry.offers.judging import JudgedOffer, Testimony
 
 _MOST_UNKNOWN, _MOST_LINES, _LONGEST_LINE = 5, 5, 160
 
@@ -48,7 +52,7 @@ def impls(app: App, ref: Ref, policy: Path | None) -> "Answer[ops.impls.ImplsRes
 def _impls_lines(result: "ops.impls.ImplsResult") -> Iterator[Line]:
     if not result.offers:
         yield f"None of your indexes has an offer for {result.alias}"
-        yield faint(f"{hint('offer', 'DIR', '--as', 'NAME')} makes one")
+        yield faint(f"{as_command('offer', 'DIR', '--as', 'NAME')} makes one")
     for each in result.offers:
         yield [strong(each.offer), f" at {each.index}  ", faint(each.digest.short)]
         yield from table(((faint(label), value) for label, value in _facts(each) if value), indent="  ")
@@ -57,7 +61,7 @@ def _impls_lines(result: "ops.impls.ImplsResult") -> Iterator[Line]:
         yield faint("There is no policy, so every key is unknown; --policy FILE says whom you trust")
 
 
-def _facts(offer: "ops.impls.JudgedOffer") -> Iterator[tuple[str, str | None]]:
+def _facts(offer: "JudgedOffer") -> Iterator[tuple[str, str | None]]:
     yield "yanked", offer.yanked and bad(offer.yanked)
     yield "language", offer.language
     yield "licence", offer.license
@@ -69,7 +73,7 @@ def _facts(offer: "ops.impls.JudgedOffer") -> Iterator[tuple[str, str | None]]:
         yield "verdict", style(f"{offer.verdict}: {offer.reason}")
 
 
-def _testimony_rows(testimonies: "list[ops.impls.Testimony]") -> Iterator[tuple[str, str]]:
+def _testimony_rows(testimonies: "list[Testimony]") -> Iterator[tuple[str, str]]:
     """Show each key's latest pass and latest failure: of every trusted key, and of a few unknown ones."""
     by_time = sorted(testimonies, key=lambda each: (each.counted, each.finished))
     latest = {(each.key, each.passed): each for each in by_time}.values()

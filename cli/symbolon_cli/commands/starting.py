@@ -11,7 +11,7 @@ from symbolon_cli.text import Line, count, faint, good, notice, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId
 from symbolon_registry.support.errors import UsageError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 _MOST_SKIPPED_SHOWN = 20
 
@@ -78,7 +78,7 @@ def init(
     if examples is not None:
         return _from_table(app, name, examples, given)
     draft = ops.draft.init(name, driver, Path())
-    advice = f"Edit it, then run {offer('schema', draft.path)} and {offer('validate', draft.path)}"
+    advice = f"Edit it, then run {as_command('schema', draft.path)} and {as_command('validate', draft.path)}"
     return Answer(draft, [[good("Created"), f" {draft.alias} in {draft.path}"], faint(advice)])
 
 
@@ -101,7 +101,7 @@ def _document(name: Alias | ContractId, source: str | None) -> "Answer[ops.draft
     else:
         draft = ops.documents.from_markdown(name, Path(source), Path())
         task = "Check the licence and the authors in symbolon-document.toml"
-    advice = f"{task}, then run {offer('validate', draft.path)}"
+    advice = f"{task}, then run {as_command('validate', draft.path)}"
     return Answer(draft, [[good("Created"), f" {draft.alias} in {draft.path}"], faint(advice)])
 
 
@@ -114,7 +114,7 @@ def _from_table(
     lines = [*_created(made, [["examples", f"{made.examples:,}{several}"]])]
     if made.skipped:
         lines += [[notice("Skipped"), f" {count(len(made.skipped), 'row')}"], *_skipped(made)]
-    trying = offer("test", made.path, "IMPL", "--call", "keywords")
+    trying = as_command("test", made.path, "IMPL", "--call", "keywords")
     advice = f"Describe it in symbolon.toml, and try your code with {trying}"
     return Answer(made, [*lines, faint(advice)])
 

@@ -13,7 +13,7 @@ from itertools import islice
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.index.errors import MalformedIndexError
 from symbolon_registry.index.protocol import Listed
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 MAX_TITLE, MAX_DESCRIPTION = 200, 1000
 """How many characters are searched and shown."""
@@ -51,7 +51,7 @@ def listed_in(line: bytes) -> Listed:
 
 
 def damaged_catalog(message: str, index: str = "INDEX") -> MalformedIndexError:
-    hint = f"its owner can rebuild it with {offer('index', 'check', index, '--repair')}"
+    hint = f"its owner can rebuild it with {as_command('index', 'check', index, '--repair')}"
     return MalformedIndexError(message, hint=hint)
 
 

@@ -22,7 +22,7 @@ from symbolon_registry.environments.interpreters import (
     visible_entries,
 )
 from symbolon_registry.support.errors import ImplementationError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 _STARTUP = Path(python_host.__file__).with_name("startup")
 
@@ -119,7 +119,7 @@ class Surroundings:
             hint = "install it, or correct the command; quote a path that has spaces"
             raise ImplementationError(f"{self.implementation.label}: there is no program `{word}`", hint=hint)
         if not os.access(found, os.X_OK):
-            chmod = offer("+x", Path(found), program="chmod")
+            chmod = as_command("+x", Path(found), program="chmod")
             hint = f"run {chmod}, or name its interpreter too, as in `node {Path(word).name}`"
             raise ImplementationError(f"{word} is not executable", hint=hint)
         return Path(os.path.abspath(found))

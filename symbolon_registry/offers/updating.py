@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from symbolon_registry.admission import Admission, Admitted
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.offer_choice import OfferChooser
-from symbolon_registry.ops.use import OfferTrial
-from symbolon_registry.ops.used_offer import UsedOffer
+from symbolon_registry.offers.choice import OfferChooser
+from symbolon_registry.offers.trial import OfferTrial
+from symbolon_registry.offers.used import UsedOffer
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import OfferPin
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import CancelledError, NotFoundError, SymbolonError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
 
 
@@ -66,7 +66,7 @@ class OfferMoves:
         except SymbolonError as error:
             error.message = f"{alias} stays, since {pin.alias} was made for it alone, and {error.message}"
             if error.hint in (None, NotFoundError.hint):
-                another = offer("add", new.alias, "--use", "NAME")
+                another = as_command("add", new.alias, "--use", "NAME")
                 error.hint = f"choose another with {another}, or bind your own code with --impl"
             self._held.append(HeldPin(alias, error))
             return False
@@ -99,7 +99,7 @@ class OfferMoves:
         if standing.flaw:
             self._engine.observer.warn(
                 f"{pin.alias} {standing.flaw}, and stays, since no other offer of its name can be used;"
-                f" {offer('impls', pin.contract)} lists the offers"
+                f" {as_command('impls', pin.contract)} lists the offers"
             )
         return None
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.implementation import Calling, Implementation, RunOptions, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.test import own_python
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.consent import options_for
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.running.spec import own_python
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def bound_code(
     An offer gets no option but those for the spec.
     """
     if binding.use:
-        from symbolon_registry.ops.bound_offer import bound_offer  # It loads all that evidence needs.
+        from symbolon_registry.running.bound_offer import bound_offer  # It loads all that evidence needs.
 
         with bound_offer(project, engine, alias, binding.use, typed) as ready:
             yield ready

@@ -10,9 +10,6 @@ from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.engine.implementation import NoMatchError, RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Check, Difference, ImplementationReport
-from symbolon_registry.ops.bound_code import bound_code
-from symbolon_registry.ops.document_run import DocumentSpec, FindContract
-from symbolon_registry.ops.test import run_document, run_spec
 from symbolon_registry.project import edits
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder
@@ -25,6 +22,9 @@ from symbolon_registry.project.known_failures import (
 )
 from symbolon_registry.project.settings import ProjectSettings
 from symbolon_registry.resolve import Candidate
+from symbolon_registry.running.bound_code import bound_code
+from symbolon_registry.running.document_run import DocumentSpec, FindContract
+from symbolon_registry.running.spec import run_document, run_spec
 from symbolon_registry.support.errors import CancelledError, ImplementationError, SymbolonError
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 

@@ -8,12 +8,12 @@ from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.implementation import Implementation, RunOptions, SpecOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.environments.packages import Environment
-from symbolon_registry.ops.isolated import isolating, require_sandbox, unpacked_offer
 from symbolon_registry.project.errors import StaleLockfileError
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import LOCKFILE
 from symbolon_registry.project.offer_archives import archive_of
 from symbolon_registry.project.offer_copies import EDITED, OfferCopies
+from symbolon_registry.running.isolated import isolating, require_sandbox, unpacked_offer
 from symbolon_registry.support.errors import DigestMismatchError
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.contract.layout import REQUIREMENTS
-from symbolon_registry.ops.use import OfferTrial
-from symbolon_registry.ops.used_offer import binding_of
+from symbolon_registry.offers.trial import OfferTrial
+from symbolon_registry.offers.used import binding_of
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.offer_archives import archive_of
 from symbolon_registry.project.offer_copies import OfferCopies

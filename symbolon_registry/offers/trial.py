@@ -6,18 +6,18 @@ from symbolon_registry.engine.implementation import RunOptions, SpecOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import COMPARISON, ImplementationReport
 from symbolon_registry.evidence.policy import NotEstablishedError
-from symbolon_registry.ops.impls import JudgedOffer
-from symbolon_registry.ops.isolated import require_sandbox, run_offered
-from symbolon_registry.ops.offer_choice import REFUTING, OfferChoice, OfferChooser
-from symbolon_registry.ops.used_offer import UsedOffer
+from symbolon_registry.offers.choice import REFUTING, OfferChoice, OfferChooser
+from symbolon_registry.offers.judging import JudgedOffer
+from symbolon_registry.offers.used import UsedOffer
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import OfferPin
 from symbolon_registry.project.offer_archives import route_of
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.resolve.errors import AliasReboundError
+from symbolon_registry.running.isolated import require_sandbox, run_offered
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import ImplementationError
-from symbolon_registry.support.hints import offer as command
+from symbolon_registry.support.hints import as_command
 
 
 class OfferTrial:
@@ -86,7 +86,7 @@ class OfferTrial:
         if old and (old.contract_digest, old.index) == (new.contract_digest, new.index) and old != new:
             error = AliasReboundError(new.alias, new.index, old.digest, new.digest)
             error.hint = (
-                f"ask the index's owner why; to accept it, run {command('remove', new.contract)} first"
+                f"ask the index's owner why; to accept it, run {as_command('remove', new.contract)} first"
             )
             raise error
 
@@ -97,7 +97,7 @@ class OfferTrial:
             doubt = f"the evidence about {judged.offer} cannot be read"
         else:
             return
-        hint = f"{command('impls', self._alias)} shows more"
+        hint = f"{as_command('impls', self._alias)} shows more"
         if self._strict:
             raise NotEstablishedError(doubt, hint=hint)
         self._engine.observer.warn(f"{doubt}; {hint}")
@@ -106,7 +106,7 @@ class OfferTrial:
         """Make an error that shows the first failing case by itself, wherever it is reported."""
         failed = [check for check in trial.checks if check.status != "passed"]
         problem = next((problem for check in failed for problem in check.problems), None)
-        others = f"{command('impls', self._alias)} lists the other offers"
+        others = f"{as_command('impls', self._alias)} lists the other offers"
         if failed[0].name == COMPARISON:
             message = (
                 f"{trial.implementation} passes the spec of {self._alias}, but differs from its reference"

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from symbolon_registry.admission import Admitted
 from symbolon_registry.artifacts.names import InvalidNameError, parse_name
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.ops.offer_choice import policy_of
-from symbolon_registry.ops.use import OfferTrial
-from symbolon_registry.ops.used_offer import UsedOffer
+from symbolon_registry.offers.choice import policy_of
+from symbolon_registry.offers.trial import OfferTrial
+from symbolon_registry.offers.used import UsedOffer
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.settings import ProjectSettings
 from symbolon_registry.support.errors import NotFoundError
-from symbolon_registry.support.hints import offer
+from symbolon_registry.support.hints import as_command
 
 TRUSTED = "trusted"
 
@@ -53,7 +53,7 @@ def inherited_offers(
         try:
             yield trial.in_place_of(alias, own or next(others, None), trusted=trusted)
         except NotFoundError as error:
-            use = offer("add", contract.alias, "--use", "NAME")
+            use = as_command("add", contract.alias, "--use", "NAME")
             raise NotFoundError(
                 f"this project uses {alias}, which was made for another version, and {error.message}",
                 hint=f"choose another with {use}, bind your own code with --impl, or pin both with --keep",

@@ -27,9 +27,9 @@ from symbolon_registry.environments.interpreters import choose_python, project_a
 from symbolon_registry.environments.packages import Environment
 from symbolon_registry.evidence.runs import AttestedRun
 from symbolon_registry.evidence.snapshots import answers_in, take_snapshot
-from symbolon_registry.ops.test import own_python, run_spec
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
+from symbolon_registry.running.spec import own_python, run_spec
 from symbolon_registry.support.errors import NoSandboxError, SymbolonError
 from symbolon_registry.support.files import read_if_present
 

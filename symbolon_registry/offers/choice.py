@@ -1,6 +1,6 @@
 """Chooses among the offers for a contract: by name, by the project's policy, or to follow a pin.
 
-No code runs here, and a choice is no pin: `ops/use.py` tests it first.
+No code runs here, and a choice is no pin: `offers/trial.py` tests it first.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.evidence.policy import NotEstablishedError, Policy
 from symbolon_registry.evidence.policy_file import read_policy
-from symbolon_registry.ops.impls import JudgedOffer, judge_offers
+from symbolon_registry.offers.judging import JudgedOffer, judge_offers
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import OfferPin
 from symbolon_registry.project.offer_archives import route_of
@@ -17,7 +17,7 @@ from symbolon_registry.resolve import Route
 from symbolon_registry.resolve.errors import UnsignedError
 from symbolon_registry.resolve.offers import FoundOffer, OfferFinder
 from symbolon_registry.support.errors import NotFoundError
-from symbolon_registry.support.hints import offer as command
+from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.text import plural
 
 REFUTING = ("REFUTED", "CONFLICT")
@@ -69,7 +69,7 @@ class OfferChooser:
         self._policy = policy_of(project, required=trusted)
         self._trusted = trusted
         self._alias = alias
-        self._impls = command("impls", alias)
+        self._impls = as_command("impls", alias)
 
     def named(self, name: Alias | ContractId) -> OfferChoice:
         found = self._finder.find(name)
