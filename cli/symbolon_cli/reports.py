@@ -15,6 +15,7 @@ MARKS = {
     "passed": good("ok  "),
     "failed": bad("FAIL"),
     "skipped": faint("skip"),
+    "unfinished": notice("cut "),
     "expected_failure": notice("xfail"),
 }
 _MOST_EXAMPLES = 10

@@ -7,18 +7,24 @@ from typing import Any, Literal, Self
 
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.sandbox.refusals import sandbox_hint
-from symbolon_registry.support.errors import ImplementationError, Problem
+from symbolon_registry.support.errors import ImplementationError, Problem, UnfinishedError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, plain_fields
 from symbolon_registry.support.visible import visible_json
 
-Status = Literal["passed", "failed", "skipped", "expected_failure"]
+Status = Literal["passed", "failed", "skipped", "unfinished", "expected_failure"]
 """Only a project's known failures make the last of these."""
 
 _MOST_SLIPS = 10**9
 
 COMPARISON = "reference-comparison"
-"""The check that fails if, under `--strict`, an implementation differs from the reference."""
+"""The check that an implementation answers as the reference does. A report lists it unless it passed."""
+
+_WAYS_PAST_A_DIFFERENCE = (
+    "correct the implementation; if the contract should leave this open, its author rules the input out with"
+    " `in_scope` in properties.py; for your own code, `symbolon build --accept` records the difference as"
+    " known, and --no-compare leaves the comparison out"
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,8 @@ class Check:
     title: str
     """For people."""
     status: Status
-    """`expected_failure` is a failure that the project lists as known."""
+    """`unfinished` is neither a pass nor a failure. `expected_failure` is a failure that the project lists
+    as known."""
     detail: str = ""
     """A short remark, such as a count or the reason for a skip."""
     problems: list[Problem] = field(default_factory=list)
@@ -39,6 +46,8 @@ class Check:
     """The exception or breach that it failed by. Checks that share one are shown together."""
     repeat: str | None = None
     """The command that runs this failed check alone."""
+    remedy: str | None = field(default=None, compare=False, metadata=NOT_IN_JSON)
+    """What would let an unfinished check finish."""
     seconds: float = field(default=0, compare=False, metadata=NOT_IN_JSON)
     is_error: bool = field(default=False, compare=False, metadata=NOT_IN_JSON)
     """It cannot be a known failure: nothing loaded, the time ran out, or it is no check of the spec."""
@@ -223,9 +232,25 @@ class ImplementationReport:
         return [check for check in self.checks if check.status == "failed"]
 
     @property
-    def error(self) -> ImplementationError | None:
+    def is_unfinished(self) -> bool:
+        """No check failed, but one could not be finished."""
+        return not self.ok and not self.failures
+
+    @property
+    def error(self) -> ImplementationError | UnfinishedError | None:
         if self.ok:
             return None
+        if self.is_unfinished:
+            check = next(each for each in self.checks if each.status in ("unfinished", "skipped"))
+            return UnfinishedError(
+                f"the test of {self.implementation} against {self.alias} could not finish: {check.detail}",
+                hint=check.remedy or "run it again",
+            )
+        if [check.name for check in self.failures] == [COMPARISON]:
+            return ImplementationError(
+                f"{self.implementation} does not keep {self.alias}: it differs from the reference",
+                hint=sandbox_hint(repr(self.failures)) or _WAYS_PAST_A_DIFFERENCE,
+            )
         tally = f"{len(self.failures)} of {len(self.checks)} checks failed"
         hint = sandbox_hint(repr(self.failures)) or self.advice
         doc = as_command("doc", self.ref or self.alias)

@@ -12,7 +12,7 @@ from symbolon_registry.engine.jobs.execute import Executor, findings_of
 from symbolon_registry.engine.jobs.selection import select
 from symbolon_registry.engine.judge.implementation import judge_implementation
 from symbolon_registry.engine.protocol import IMPLEMENTATION, Finding, Inspection, is_example
-from symbolon_registry.engine.report import COMPARISON, Check, ImplementationReport
+from symbolon_registry.engine.report import COMPARISON, ImplementationReport
 from symbolon_registry.engine.search.comparison import Comparison
 from symbolon_registry.support.errors import CannotVetError
 
@@ -26,7 +26,10 @@ class SpecRun:
     warnings: list[str] = field(default_factory=list)
 
     def report(self, label: str, only: Sequence[str] | None = None) -> ImplementationReport:
-        """Run the checks that the options select, and of those `only` the ones named."""
+        """Run the checks that the options select, and of those `only` the ones named.
+
+        The comparison follows a whole spec that passed. `only` may also name it, as `COMPARISON`.
+        """
         found = self.executor.runnable_spec()
         steps = self._steps(found, only)
         findings = self._run(steps)
@@ -38,7 +41,7 @@ class SpecRun:
         alias = self.archive.identity.alias
         report = ImplementationReport(alias, self.archive.digest, label, checks, [])
         is_whole_spec = only is None and (not self.options.keyword or self._compares_alone)
-        if report.ok and is_whole_spec and self._may_compare:
+        if report.ok and self._may_compare and (is_whole_spec or COMPARISON in (only or ())):
             report = self._compared(report, Comparison(self.executor, found, self.driver))
         return replace(report, warnings=list(dict.fromkeys(self.warnings)))
 
@@ -52,21 +55,10 @@ class SpecRun:
         return self._may_compare and self.options.keyword in names
 
     def _compared(self, report: ImplementationReport, comparison: Comparison) -> ImplementationReport:
-        """Add the differences from the reference: as warnings or, if strict, as a check that failed."""
-        expectations = comparison.expectations()
-        differences = comparison.differences(expectations) if expectations else []
-        self.warnings += comparison.warnings
-        report = replace(report, differences=differences, compared=comparison.compared)
-        if differences and self.options.strict:
-            problems = [each.problem for each in differences]
-            return replace(
-                report,
-                checks=[*report.checks, Check(COMPARISON, COMPARISON, "failed", "", problems, is_error=True)],
-            )
-        self.warnings += (
-            f"{report.implementation} differs from the reference {each}" for each in differences
-        )
-        return report
+        """Add the comparison's result. It is listed as a check unless it passed."""
+        result = comparison.run()
+        checks = report.checks if result.check.status == "passed" else [*report.checks, result.check]
+        return replace(report, checks=checks, differences=result.differences, compared=result.compared)
 
     def _steps(self, found: Inspection, only: Sequence[str] | None) -> list[str]:
         steps = found.examples + found.properties

@@ -8,7 +8,13 @@ from symbolon_registry.engine.report import Check
 from symbolon_registry.support.errors import SymbolonError
 
 _NOT_XML = re.compile("[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_OUTCOMES = {"passed": None, "failed": "failure", "skipped": "error", "expected_failure": "skipped"}
+_OUTCOMES = {
+    "passed": None,
+    "failed": "failure",
+    "skipped": "error",
+    "unfinished": "error",
+    "expected_failure": "skipped",
+}
 _TALLIES = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 

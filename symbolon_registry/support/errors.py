@@ -226,6 +226,13 @@ class NoSandboxError(UnsupportedError):
     hint = "if you trust this code, pass --no-sandbox"
 
 
+class UnfinishedError(SymbolonError):
+    """A run could not finish. It saw nothing wrong, so it is neither a pass nor a failure."""
+
+    code = "unfinished"
+    exit_code = 5
+
+
 class CancelledError(SymbolonError):
     """The user interrupted the command."""
 

@@ -141,16 +141,17 @@ def test_what_cannot_be_hardened_is_refused_with_the_cause(symbolon, monkeypatch
 ONLY_SPACES = REFERENCE.replace('data["text"].split()', '[word for word in data["text"].split(" ") if word]')
 
 
-def test_a_difference_is_a_warning_and_fails_only_if_strict(symbolon):
+def test_a_difference_fails(symbolon):
     folder = write_contract(symbolon.cwd)
     (symbolon.cwd / "impl.py").write_text(ONLY_SPACES)
-    outcome = symbolon.json("test", folder, "impl.py")
-    assert len(outcome["warnings"]) == len(outcome["result"]["differences"]) > 0
+    outcome = symbolon.json("test", folder, "impl.py", status=1)
+    assert outcome["result"]["differences"]
+    assert not outcome["warnings"]
     for each in outcome["result"]["differences"]:
         assert answer(REFERENCE, each["input"]) == each["expected"] != each["actual"]
         assert each["actual"] == answer(ONLY_SPACES, each["input"])
         assert len(each["input"]["text"]) <= 3
-    failed = symbolon.result("test", folder, "impl.py", "--strict", status=1)["checks"][-1]
+    failed = outcome["result"]["checks"][-1]
     alone = symbolon.result(*failed["repeat"].split()[1:], status=1)["checks"]
     assert [check["problems"] for check in alone] == [failed["problems"]]
 
@@ -173,11 +174,11 @@ def test_there_is_no_comparison(symbolon, reason):
     assert symbolon.result("test", folder, "impl.py", "--strict", *flags)["compared"] == 0
 
 
-def test_an_implementation_that_hangs_beyond_the_spec_still_passes(symbolon):
+def test_an_implementation_that_hangs_beyond_the_spec_fails(symbolon):
     folder = write_contract(symbolon.cwd, files=changed("symbolon.toml", "= 60", "= 8"))
     hangs = REFERENCE.replace("    if not", '    while "\\n" in data["text"]:\n        pass\n    if not')
     (symbolon.cwd / "impl.py").write_text(hangs)
-    (difference,) = symbolon.result("test", folder, "impl.py")["differences"]
+    (difference,) = symbolon.result("test", folder, "impl.py", status=1)["differences"]
     assert "no answer" in difference["actual"]["breach"]
 
 
@@ -187,8 +188,8 @@ def test_build_compares_and_attest_does_not(symbolon, worker_jobs):
     symbolon("impl-init", "mine", "--contract", "acme/words@1")
     (symbolon.cwd / "mine/impl.py").write_text(ONLY_SPACES)
     symbolon("add", "acme/words@1", "--impl", "mine")
-    assert symbolon.result("build")["contracts"][0]["differences"]
-    symbolon("build", "--strict", "--junit", "report.xml", status=1)
+    assert symbolon.result("build", status=1)["contracts"][0]["differences"]
+    symbolon("build", "--junit", "report.xml", status=1)
     assert "differs from the reference" in (symbolon.cwd / "report.xml").read_text()
     symbolon("keygen")
     worker_jobs.clear()

@@ -71,13 +71,11 @@ def test_an_offer_that_fails_here_is_refused_with_its_counterexample(ann, bob, t
     assert "one  two" in bob("add", CONTRACT, "--use", "ann/words", status=1).text
 
 
-def test_a_difference_from_the_reference_is_a_warning_that_strict_refuses(ann, bob, team):
+def test_an_offer_that_differs_from_the_reference_is_refused(ann, bob, team):
     offer_untested(ann, team, "ann/words", DIFFERENT)
-    error = refusal(bob, "--use", "ann/words", "--strict")
+    error = refusal(bob, "--use", "ann/words")
     assert "differs from its reference" in error["message"]
-    document = bob.json("add", CONTRACT, "--use", "ann/words")
-    assert document["result"]["used"][0]["differences"][0]["actual"] == {"output": {"words": 99}}
-    assert any("ann/words@1 differs from the reference" in each for each in document["warnings"])
+    assert error["details"]["evidence"]["actual_json"] == {"output": {"words": 99}}
 
 
 def test_a_swapped_archive_is_refused(ann, bob, team):

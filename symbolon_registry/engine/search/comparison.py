@@ -15,9 +15,9 @@ from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.execute import Executor
 from symbolon_registry.engine.judge.differences import disagreements, example_for, one_of_each_kind
 from symbolon_registry.engine.protocol import IMPLEMENTATION, Inspection, Job
-from symbolon_registry.engine.report import Difference
+from symbolon_registry.engine.report import COMPARISON, Check, Difference
 from symbolon_registry.engine.search_protocol import Disagreement, Expectations, ExpectOrder, ShrinkOrder
-from symbolon_registry.support.errors import CannotVetError
+from symbolon_registry.support.errors import CannotVetError, UnfinishedError
 
 _CASES_FOR_AN_EXAMPLE = {"function": 5, "cli": 2}
 """Times `max_examples`, which an author lowers where a call is costly."""
@@ -27,6 +27,14 @@ _SHARE_OF_THE_TIME_LIMIT = 0.25
 _SHARE_TO_SHRINK = 0.2
 
 
+@dataclass(frozen=True)
+class ComparisonResult:
+    check: Check
+    differences: list[Difference] = field(default_factory=list)
+    compared: int = 0
+    """How many inputs the implementation has answered."""
+
+
 @dataclass
 class Comparison:
     executor: Executor
@@ -34,27 +42,38 @@ class Comparison:
     driver: NewDriver
     compared: int = 0
     """How many inputs the implementation has answered."""
-    warnings: list[str] = field(default_factory=list)
 
     @property
     def _seconds(self) -> float:
         return self.executor.settings.timeout_seconds * _SHARE_OF_THE_TIME_LIMIT
 
-    def expectations(self) -> Expectations | None:
-        """Make the inputs, and have the reference answer them. None, with a warning, if it cannot."""
+    def run(self) -> ComparisonResult:
+        try:
+            differences = self.differences(self.expectations())
+        except UnfinishedError as error:
+            check = Check(COMPARISON, COMPARISON, "unfinished", error.message, remedy=error.hint)
+            return ComparisonResult(check, compared=self.compared)
+        problems = [each.problem for each in differences]
+        check = Check(COMPARISON, COMPARISON, "failed" if problems else "passed", problems=problems)
+        return ComparisonResult(check, differences, self.compared)
+
+    def expectations(self) -> Expectations:
+        """Make the inputs, and have the reference answer them."""
         settings = self.executor.settings
         order = ExpectOrder(settings.max_examples * _CASES_FOR_AN_EXAMPLE[settings.driver], self._seconds)
         job = plan.search_job(order, self.inspection, settings.seed, self.inspection.properties)
         try:
             outcome = self._run(replace(job, probe=True), settings.timeout_seconds)
         except CannotVetError as error:
-            self.warnings.append(f"there is no comparison: the reference needs `{error.details['module']}`")
-            return None
+            message = f"the reference needs `{error.details['module']}`, so nothing was compared with it"
+            raise UnfinishedError(message, hint=error.hint) from None
         if found := outcome.results_of(Expectations):
             return found[0]
         problem = next((each.problem for each in outcome.findings if each.problem), REFERENCE)
-        self.warnings.append(f"there is no comparison, since the reference cannot be run: {problem}")
-        return None
+        raise UnfinishedError(
+            f"the reference cannot be run, so nothing was compared with it: {problem}",
+            hint="`symbolon validate` shows what is wrong with the contract",
+        )
 
     def differences(self, expectations: Expectations) -> list[Difference]:
         """Return one shrunk input for each of the first few ways in which the implementation differs."""
@@ -76,8 +95,11 @@ class Comparison:
             value, expected = cases[int(last[0].step)]
             if hang := self._hang_on(value):
                 return [Disagreement(value, expected, {"breach": hang})]
-        if self.compared < len(cases) or not expectations.is_complete:
-            self.warnings.append(f"the time allowed a comparison on only {self.compared:,} inputs")
+        if not found and (self.compared < len(cases) or not expectations.is_complete):
+            raise UnfinishedError(
+                f"the time allowed a comparison on only {self.compared:,} inputs",
+                hint="a lower --max-examples asks for fewer",
+            )
         return found
 
     def _hang_on(self, value: object) -> str | None:
