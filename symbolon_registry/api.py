@@ -5,12 +5,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import parse_name, parse_ref
-from symbolon_registry.ops.session import Session
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import Calling
+from symbolon_registry.session import Session
 from symbolon_registry.support.errors import FileSystemError, UsageError
 from symbolon_registry.support.observer import Observer, PythonWarnings
+
+if TYPE_CHECKING:
+    from symbolon_registry.engine.calls.resident import Resident
+    from symbolon_registry.faking.loaded import Loaded
 
 StrPath = str | os.PathLike[str]
 
@@ -67,7 +74,9 @@ class Project:
             raise UsageError("name at least one contract")
         with _opened(self.root, self.offline) as session:
             parsed = [parse_ref(ref) if isinstance(ref, str) else Path(ref) for ref in refs]
-            result = ops.add.add(session.project, session.admission, parsed)
+            result = ops.add.add(
+                session.project, session.admission, parsed, calling=Calling(), access=Access()
+            )
             if result.error:
                 raise result.error
             added = [pin for pin in result.pins if pin.alias in result.requires]
@@ -87,7 +96,7 @@ class Project:
         with _opened(self.root, offline=True) as session:
             return _public(ops.pins.find_installed(session.project, name))
 
-    def load(self, name: str, *, call: str | None = None, timeout: float | None = None) -> "ops.call.Loaded":
+    def load(self, name: str, *, call: str | None = None, timeout: float | None = None) -> "Loaded":
         """Start the implementation that is bound to a pinned id or alias, confined, and return a callable.
 
         It is called as a fake with the same `call` is. Each call may take `timeout` seconds, or else the
@@ -97,10 +106,10 @@ class Project:
             target = ops.call.find_target(session.project, session.admission, parse_name(name))
 
         @contextmanager
-        def start() -> Iterator["ops.call.Resident"]:
+        def start() -> Iterator["Resident"]:
             with (
                 session.reopened() as own,
-                ops.call.started(own.project, own.engine, target, timeout=timeout) as resident,
+                ops.call.started(own.project, own.engine, target, Access(), timeout=timeout) as resident,
             ):
                 yield resident
 

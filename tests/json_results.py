@@ -12,6 +12,11 @@ import jsonschema_rs
 
 from symbolon_cli.console import Answer
 from symbolon_cli.root import root
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import Calling
+from symbolon_registry.engine.purpose import Purpose
+from symbolon_registry.engine.report import ImplementationReport
+from symbolon_registry.project.sync import SyncResult
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.result_schemas import ResultSchemas
 
@@ -55,7 +60,9 @@ def command_names(group=root):
 def result_type(command):
     """The T of a command that returns `Answer[T]`. It is NoneType for one that has no result."""
     function = inspect.unwrap(command.callback)
-    answer = get_type_hints(function).get("return")
+    # The commands import these for type checkers only, so that `--help` stays quick.
+    unloaded = {each.__name__: each for each in (Access, Calling, ImplementationReport, Purpose, SyncResult)}
+    answer = get_type_hints(function, localns=unloaded).get("return")
     assert get_origin(answer) is Answer, (
         f'annotate `{command.name}` with -> "Answer[ops.MODULE.Result]", where Result is the dataclass that '
         f"its operation returns, with a docstring below each field. {REGENERATE}"

@@ -13,11 +13,11 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.config.home import Home
 from symbolon_registry.config.tokens import existing_tokens
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.grants import Access
 from symbolon_registry.evidence.attestations import sealed
 from symbolon_registry.evidence.keys import PrivateKey, to_base64
 from symbolon_registry.project.bindings import Binding
-from symbolon_registry.project.consent import options_for
+from symbolon_registry.project.consent import access_for
 from symbolon_registry.support.errors import NewerFormatError
 from tests.support import ROOT, snapshot
 from tests.users import User
@@ -148,7 +148,7 @@ def test_a_consent_is_found_again(with_offer, monkeypatch):
     monkeypatch.setenv("SYMBOLON_HOME", str(with_offer.home))
     project = SimpleNamespace(root=Path("/srv/example/offers/project"), home=Home.find())
     binding = Binding("src/words.py", pass_env=("GREETING",))
-    assert options_for(project, Alias("acme/words@1"), binding, RunOptions()).pass_env == ("GREETING",)
+    assert access_for(project, Alias("acme/words@1"), binding, Access()).pass_env == ("GREETING",)
 
 
 def test_an_index_with_an_offer_and_its_evidence_opens(with_offer):

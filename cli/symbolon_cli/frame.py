@@ -7,19 +7,20 @@ an `Answer`. Its return annotation names the type of the result, from which the 
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from symbolon_cli.console import Answer as Answer
-from symbolon_cli.console import Console
+from symbolon_cli.console import Answer, Console
 from symbolon_cli.repeats import refuse_second_values
-from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, parse_name, parse_ref
 from symbolon_registry.support.observer import Observer
+
+if TYPE_CHECKING:
+    from symbolon_registry.session import Session
 from symbolon_registry.support.times import parse_instant
 from symbolon_registry.support.waiting import announcing_waits
 
@@ -43,12 +44,14 @@ class App(ExitStack):
             self._options |= {"folder": value.absolute()} if name == "project" else {name: value}
 
     @cached_property
-    def session(self) -> "ops.session.Session":
+    def session(self) -> "Session":
         return self.enter_context(closing(self.new_session(self.console)))
 
-    def new_session(self, observer: Observer) -> "ops.session.Session":
+    def new_session(self, observer: Observer) -> "Session":
         """Make a further session with the same options. The caller closes it."""
-        return ops.session.Session(observer, **self._options)
+        from symbolon_registry.session import Session
+
+        return Session(observer, **self._options)
 
 
 class _Parsed(click.ParamType):  # type: ignore[type-arg]  # It is generic only from click 8.4.
@@ -167,13 +170,14 @@ def group(name: str, description: str, *commands: Command) -> Group:
 
 
 def running(function: Callable[..., Answer[object]]) -> Callable[..., Answer[object]]:
-    """Add the options of a command that runs an implementation. It gets them as one argument, `options`."""
+    """Add the options of a command that runs an implementation. It gets them as one argument, `access`."""
 
     @wraps(function)
     def gather(app: App, **given: Any) -> Answer[object]:
-        options = {name: given.pop(name) for name in ("allow_network", "allow_read", "pass_env", "python")}
-        options["calling"] = ops.test.Calling.parse(given.pop("call", None), given.pop("raises", ()))
-        return function(app, options=ops.test.RunOptions(**options), **given)
+        from symbolon_registry.engine.grants import Access
+
+        access = Access(**{each.name: given.pop(each.name) for each in fields(Access)})
+        return function(app, access=access, **given)
 
     decorated: Callable[..., Answer[object]] = gather
     for option in (
@@ -193,14 +197,21 @@ def running(function: Callable[..., Answer[object]]) -> Callable[..., Answer[obj
 
 
 def calling(function: Callable[..., Answer[object]]) -> Callable[..., Answer[object]]:
-    """Add the options that say how to call an IMPL. With `running`, they are among its `options`."""
+    """Add the options that say how to call an IMPL. The command gets them as one argument, `calling`."""
+
+    @wraps(function)
+    def gather(app: App, call: str | None, raises: tuple[str, ...], **given: Any) -> Answer[object]:
+        from symbolon_registry.engine.implementation import Calling
+
+        return function(app, calling=Calling.parse(call, raises), **given)
+
     call = click.option(
         "--call", metavar="HOW", help="Call it by `keywords`, by `steps`, or with these members: `a,b`."
     )
     raises = click.option(
         "--raises", metavar="THEIRS=OURS", multiple=True, help="Count an exception of the code's as another."
     )
-    return call(raises(function))
+    return call(raises(gather))
 
 
 def implementation(function: Callable[..., Answer[object]]) -> Callable[..., Answer[object]]:
@@ -210,14 +221,15 @@ def implementation(function: Callable[..., Answer[object]]) -> Callable[..., Ans
 
 
 def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[object]]:
-    """Add the options that say how to run the spec. Put it below `running`, whose `options` it extends."""
+    """Add the options that say how to run the spec. The command gets them as one argument, `purpose`."""
 
     @wraps(function)
-    def gather(app: App, options: "ops.test.RunOptions", **given: Any) -> Answer[object]:
-        spec = ops.test.SpecOptions(
-            **{each.name: given.pop(each.name) for each in fields(ops.test.SpecOptions)}
-        )
-        return function(app, options=replace(options, spec=spec), **given)
+    def gather(app: App, **given: Any) -> Answer[object]:
+        from symbolon_registry.engine.purpose import Purpose
+
+        names = ("fresh", "compare", "strict", "max_examples", "seed", "stop_early", "keyword")
+        purpose = Purpose.feedback(**{name: given.pop(name) for name in names})
+        return function(app, purpose=purpose, **given)
 
     decorated: Callable[..., Answer[object]] = gather
     for option in (

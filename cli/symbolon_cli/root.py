@@ -54,7 +54,8 @@ class Root(Group):
         section = next((title for title, names in SECTIONS.items() if cmd_name in names), None)
         if section is None:
             return None
-        members = vars(importlib.import_module(f"symbolon_cli.commands.{section.lower()}")).values()
+        module = "starting" if cmd_name == "init" else section.lower()
+        members = vars(importlib.import_module(f"symbolon_cli.commands.{module}")).values()
         return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
 
     def resolve_command(

@@ -1,7 +1,7 @@
 """The engine's one entrance. Each method plans jobs, executes them, and has the outcomes judged."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.probing import Probe, open_probe
 from symbolon_registry.engine.calls.resident import Resident
 from symbolon_registry.engine.calls.rows import run_rows
-from symbolon_registry.engine.implementation import Implementation, RunOptions, SpecOptions
+from symbolon_registry.engine.grants import Grants, RunnableContract
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor, findings_of
 from symbolon_registry.engine.jobs.job_run import Shortcut, long_way
@@ -32,6 +33,7 @@ from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.engine.processes.scripts import run_script
 from symbolon_registry.engine.protocol import Job, SpecSettings
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport, KillMatrix, Report
 from symbolon_registry.engine.search.hardening import Hardening, MakeSlips
 from symbolon_registry.engine.spec_run import SpecRun
@@ -97,61 +99,63 @@ class Engine:
             outcome = executor.submit(Job("generate")).result()
         return require_schemas(judge_inspection(outcome.inspection, outcome.findings))
 
-    def check_names(self, archive: Archive, *, trusted: bool) -> list[str]:
+    def check_names(self, contract: RunnableContract) -> list[str]:
         """Return the names of the contract's examples and properties."""
-        with self._unpacked(archive, Terms.read(archive.files), trusted) as executor:
+        with self._opened(contract) as executor:
             found = executor.runnable_spec()
         return found.examples + found.properties
 
     def test(
         self,
-        archive: Archive,
+        contract: RunnableContract,
         implementation: Implementation,
-        options: RunOptions,
+        grants: Grants,
+        purpose: Purpose,
         *,
-        trusted: bool,
         only: Sequence[str] | None = None,
         cache: Cache | None = None,
     ) -> ImplementationReport:
         """Hold an implementation to the contract, or `only` to some of its checks.
 
-        With a `cache`, calls are recorded there and replayed, as far as the options allow.
+        With a `cache`, calls are recorded there and replayed, as far as the purpose and the grants allow.
         """
+        archive = contract.archive
         implementation.require_pin(archive.digest)
-        with self._unpacked(archive, Terms.read(archive.files, cache), trusted) as executor:
-            executor = _as_asked(executor, options.spec)
-            surroundings = Surroundings(implementation, options, self._pool, executor.confined)
+        with self._opened(contract, cache) as executor:
+            executor = _as_asked(executor, purpose)
+            surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
             choice = choose_call(surroundings.calling, archive.files)
             driver = choose_driver(surroundings, executor.settings, choice)
-            with self._replaying(cache, archive, implementation, options) as executor.shortcut:
-                report = SpecRun(executor, archive, driver, options.spec).report(implementation.label, only)
+            with self._replaying(cache, archive, implementation, grants, purpose) as executor.shortcut:
+                report = SpecRun(executor, archive, driver, purpose).report(implementation.label, only)
         return replace(report, call=choice.call, advice=choice.advice)
 
     def test_rows(
-        self, part: Part, rows: Sequence[Row], implementation: Implementation, options: RunOptions
+        self, part: Part, rows: Sequence[Row], implementation: Implementation, grants: Grants
     ) -> list[Check]:
         """Hold an implementation to some rows of a document's part. Only the user's own code runs."""
         confined = self._confines(implementation.label, trusted=True)
-        surroundings = Surroundings(implementation, options, self._pool, confined)
+        surroundings = Surroundings(implementation, grants, self._pool, confined)
         return self._pool.submit(lambda: list(run_rows(surroundings, self._pool, part, rows))).result()
 
-    def test_reference(self, spec: Archive, other: Archive, *, trusted: bool) -> ImplementationReport:
+    def test_reference(self, spec: RunnableContract, other: RunnableContract) -> ImplementationReport:
         """Hold the reference of `other` to the contract `spec`."""
         with (
-            self._unpacked(other, Terms.read(other.files), trusted) as theirs,
-            self._unpacked(spec, Terms.read(spec.files), trusted) as executor,
+            self._opened(other) as theirs,
+            self._opened(spec) as executor,
         ):
-            label = f"the reference of {other.identity.alias}"
+            label = f"the reference of {other.archive.identity.alias}"
             packages = [theirs.environment.site_packages] if theirs.environment else []
             driver = other_reference_driver(
-                other, theirs.folder, packages, spec, label, self._pool, executor.confined
+                other.archive, theirs.folder, packages, spec.archive, label, self._pool, executor.confined
             )
-            return SpecRun(executor, spec, driver, SpecOptions(compare=False)).report(label)
+            return SpecRun(executor, spec.archive, driver, Purpose.cross_check()).report(label)
 
     @contextmanager
-    def loaded_reference(self, archive: Archive, *, trusted: bool) -> Iterator[Resident]:
+    def loaded_reference(self, contract: RunnableContract) -> Iterator[Resident]:
         """Keep the contract's reference ready for calls, each of which may take the contract's time limit."""
-        with self._unpacked(archive, Terms.read(archive.files), trusted) as executor:
+        archive = contract.archive
+        with self._opened(contract) as executor:
             label = f"the reference of {archive.identity.alias}"
             packages = [executor.environment.site_packages] if executor.environment else []
             driver = other_reference_driver(
@@ -163,11 +167,10 @@ class Engine:
     @contextmanager
     def loaded(
         self,
-        archive: Archive,
+        contract: RunnableContract,
         implementation: Implementation,
-        options: RunOptions,
+        grants: Grants,
         *,
-        trusted: bool,
         timeout: float | None = None,
         cache: Cache | None = None,
     ) -> Iterator[Resident]:
@@ -177,8 +180,9 @@ class Engine:
             assistant_driver,
         )
 
-        with self._unpacked(archive, Terms.read(archive.files, cache), trusted) as executor:
-            surroundings = Surroundings(implementation, options, self._pool, executor.confined)
+        archive = contract.archive
+        with self._opened(contract, cache) as executor:
+            surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
             choice = choose_call(surroundings.calling, archive.files)
             inner = choose_driver(surroundings, executor.settings, choice)()
             packages = [executor.environment.site_packages] if executor.environment else []
@@ -189,12 +193,12 @@ class Engine:
             with closing(Resident(driver, executor.settings.timeout_seconds, timeout)) as resident:
                 yield resident
 
-    def mutants(self, archive: Archive, *, trusted: bool) -> KillMatrix:
+    def mutants(self, contract: RunnableContract) -> KillMatrix:
         """Run the whole spec against each mutant."""
-        with self._unpacked(archive, Terms.read(archive.files), trusted) as executor:
+        with self._opened(contract) as executor:
             found = executor.runnable_spec()
             jobs = plan.spec_jobs(REFERENCE, found.examples, found.properties)
-            reference = executor.submit_all(jobs if REFERENCE in archive.files else [])
+            reference = executor.submit_all(jobs if REFERENCE in contract.archive.files else [])
             pending = {}
             for mutant in found.mutants:
                 # The time limit is meant for one pass through the spec, so each mutant has its own.
@@ -213,10 +217,10 @@ class Engine:
             hardening = Hardening(executor, executor.runnable_spec(), seed, seconds, self._observer)
             return hardening.report(make_slips)
 
-    def probe(self, implementation: Implementation, options: RunOptions, alias: str) -> Probe:
+    def probe(self, implementation: Implementation, grants: Grants, alias: str) -> Probe:
         """Return a means to study the user's own Python code. A lone file is imported as `alias`."""
         confined = self._confines(implementation.label, trusted=True)
-        return open_probe(implementation, options, alias, self._pool, confined=confined)
+        return open_probe(implementation, grants, alias, self._pool, confined=confined)
 
     def ask_python(self, python: Path, script: str) -> str:
         """Return what `script` prints. An environment runs its own code at start-up, so it is confined."""
@@ -224,6 +228,11 @@ class Engine:
 
     def close(self) -> None:
         self._pool.close()
+
+    def _opened(
+        self, contract: RunnableContract, cache: Cache | None = None
+    ) -> AbstractContextManager[Executor]:
+        return self._unpacked(contract.archive, Terms.read(contract.archive.files, cache), contract.trusted)
 
     @contextmanager
     def _unpacked(self, archive: Archive, terms: Terms | None, trusted: bool) -> Iterator[Executor]:
@@ -251,13 +260,18 @@ class Engine:
 
     @contextmanager
     def _replaying(
-        self, cache: Cache | None, archive: Archive, implementation: Implementation, options: RunOptions
+        self,
+        cache: Cache | None,
+        archive: Archive,
+        implementation: Implementation,
+        grants: Grants,
+        purpose: Purpose,
     ) -> Iterator[Shortcut]:
-        if not cache or not may_replay(archive, options):
+        if not (cache and purpose.replays) or grants.has_outside_input or not may_replay(archive):
             yield long_way
             return
         # A seed of the user's is seldom given twice, so a run just to confirm its recording would be wasted.
-        confirms = options.spec.seed is None
+        confirms = purpose.seed is None
         scope = self._conditions(archive)
         with closing(Replayer(cache, archive, scope, implementation.label, confirms=confirms)) as replayer:
             yield replayer.run
@@ -307,13 +321,13 @@ def _require_python(name: str, wanted: str) -> None:
         )
 
 
-def _as_asked(executor: Executor, options: SpecOptions) -> Executor:
+def _as_asked(executor: Executor, purpose: Purpose) -> Executor:
     """Lay the user's options over the manifest's. More inputs get more time in proportion."""
     own = executor.settings
-    count = options.max_examples or own.max_examples
+    count = purpose.max_examples or own.max_examples
     seconds = own.timeout_seconds * max(1, count / own.max_examples)
-    seed = own.seed if options.seed is None else options.seed
-    settings = replace(own, seed=seed, max_examples=count, timeout_seconds=seconds, strict=options.strict)
+    seed = own.seed if purpose.seed is None else purpose.seed
+    settings = replace(own, seed=seed, max_examples=count, timeout_seconds=seconds, strict=purpose.strict)
     return replace(executor, settings=settings).with_new_budget()
 
 

@@ -1,4 +1,4 @@
-"""An implementation as the user names it, and the options that it runs with."""
+"""An implementation as the user names it, and the way to call it."""
 
 import os
 import re
@@ -88,26 +88,22 @@ class Implementation:
     function: str | None = None
     """The function to call. None means the one that the contract names."""
     command: tuple[str, ...] = ()
-    typed: bool = False
-    """The user typed it, so a command may name files outside the project, and a URL needs no consent."""
     pin: Digest | None = None
     """The contract that its folder says it was made for."""
     has_manifest: bool = False
     """It is a folder with symbolon-impl.toml, and so may lock packages of its own."""
-    is_offer: bool = False
-    """It runs as an offer does on anyone's machine, so what it names gives it no right to read."""
     kind: Literal["python", "node", "service"] = "python"
     """What `target` is for."""
     calling: Calling = Calling()
-    """How its manifest or its binding says to call it."""
+    """How its manifest, its binding or the user says to call it."""
 
-    def called_with(self, asked: Calling) -> Calling:
+    def called_with(self, asked: Calling) -> Self:
         """Lay what the user has asked for over its own way to be called."""
         calling = self.calling.overridden_by(asked)
         if calling.call and (self.command or self.kind == "service"):
             hint = "a program or a service gets the whole input; name a function, as in `file.js:name`"
             raise UsageError(f"--call is for a function or a class, and {self.label} is neither", hint=hint)
-        return calling
+        return replace(self, calling=calling)
 
     def require_pin(self, digest: Digest, ref: Path | str | None = None) -> None:
         """Raise if it is pinned to another contract. `ref` names this one, where its digest would not."""
@@ -121,61 +117,15 @@ class Implementation:
             )
 
 
-@dataclass(frozen=True)
-class SpecOptions:
-    """How the user wants the spec run, where that differs from what the manifest says."""
-
-    seed: int | None = None
-    max_examples: int | None = None
-    keyword: str | None = None
-    """Run only the checks whose name or note holds this."""
-    stop_early: bool = False
-    strict: bool = False
-    """Fail on what is otherwise a warning."""
-    fresh: bool = False
-    """Use nothing that an earlier run recorded."""
-    compare: bool = True
-    """After the whole spec has passed, compare the implementation with the reference."""
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    python: str | None = None
-    pass_env: tuple[str, ...] = ()
-    allow_network: bool = False
-    allow_read: tuple[Path, ...] = ()
-    project: Path | None = None
-    """The project, which an implementation inside it may read."""
-    hidden: tuple[Path, ...] = ()
-    """Folders that it may not read, even there."""
-    isolated: bool = False
-    """It may read only its own folder, and none of the project."""
-    spec: SpecOptions = SpecOptions()
-    calling: Calling = Calling()
-
-    def flags(self) -> list[str]:
-        """Spell the options that bear on one check's outcome as the command line does."""
-        values = [
-            ("--python", self.python),
-            ("--seed", self.spec.seed),
-            ("--max-examples", self.spec.max_examples),
-        ]
-        values += (("--pass-env", name) for name in self.pass_env)
-        values += (("--allow-read", str(path)) for path in self.allow_read)
-        switches = {"--allow-network": self.allow_network, "--strict": self.spec.strict}
-        words = [str(word) for pair in values if pair[1] is not None for word in pair]
-        return self.calling.flags() + words + [flag for flag, is_set in switches.items() if is_set]
-
-
-def parse_implementation(spec: str | Sequence[str], base: Path, *, typed: bool = False) -> Implementation:
+def parse_implementation(spec: str | Sequence[str], base: Path) -> Implementation:
     """Read an IMPL, which is one text or the words of a command. Relative paths are taken from `base`."""
     base = base.absolute()
     if not isinstance(spec, str):
-        return Implementation(shlex.join(spec), base, command=tuple(spec), typed=typed)
+        return Implementation(shlex.join(spec), base, command=tuple(spec))
     if not spec.strip() or "\0" in spec:
         raise UsageError("an empty text names no implementation", hint=_FORMS)
     if is_url(spec):
-        return _service(spec, base, typed)
+        return _service(spec, base)
     if export := _node_export(spec, base):
         return export
     named = re.fullmatch(rf"(.+):({_NAME})", spec)
@@ -191,7 +141,7 @@ def parse_implementation(spec: str | Sequence[str], base: Path, *, typed: bool =
         return Implementation(spec, path.parent, command=(str(path),))
     is_program = shutil.which(spec) or shutil.which(spec, path=str(base / ".venv/bin"))
     if len(words := _words(spec)) > 1 or (is_program and words):
-        return Implementation(spec, base, command=tuple(words), typed=typed)
+        return Implementation(spec, base, command=tuple(words))
     if "." in spec and re.fullmatch(_NAME, spec) and not spec.endswith(_FILE_ENDINGS):
         return Implementation(spec, base, spec)
     raise NotFoundError(f"{file} does not exist", hint=_FORMS)
@@ -218,7 +168,7 @@ def folder_with_package(name: str, start: Path, top: Path) -> Path | None:
     return next((each for each in folders if os.path.isdir(each / "node_modules" / package)), None)
 
 
-def _service(url: str, base: Path, typed: bool) -> Implementation:
+def _service(url: str, base: Path) -> Implementation:
     label = hide_passwords(url)
     try:
         is_sound = bool(urlsplit(url).hostname) and urlsplit(url).port != 0
@@ -228,7 +178,7 @@ def _service(url: str, base: Path, typed: bool) -> Implementation:
         raise UsageError(
             f"{label} is no URL of a service", hint="give one like http://localhost:8000/slugify"
         )
-    return Implementation(label, base, url, typed=typed, kind="service")
+    return Implementation(label, base, url, kind="service")
 
 
 def _node_export(spec: str, base: Path) -> Implementation | None:

@@ -57,16 +57,21 @@ class ContractEnvironment:
 
 
 class PackageSupply:
-    """Safe to use from many threads. `given` is what `--with` names."""
+    """Safe to use from many threads. `given` is what `--with` names, and `recorded` what projects do."""
 
     def __init__(
-        self, cache: Path, observer: Observer, *, offline: bool = False, given: Sequence[str] = ()
+        self,
+        cache: Path,
+        observer: Observer,
+        *,
+        offline: bool = False,
+        given: Sequence[str] = (),
+        recorded: Callable[[], Mapping[Alias, Sequence[str]]] = dict,
     ) -> None:
         self.observer = observer
         self.given = given
         self.offline = offline
-        self.recorded: Callable[[], Mapping[Alias, Sequence[str]]] = dict
-        """Returns what the project file supplies."""
+        self._recorded = recorded
         self.refusal: str | None = None
         """If it is set, nothing is installed, and this says why."""
         self._root = cache / "environments"
@@ -180,7 +185,7 @@ class PackageSupply:
 
     def _recorded_for(self, archive: Archive) -> Sequence[str]:
         """A version with no entry, such as the one that `update` moves to, gets that of the highest other."""
-        if not (recorded := self.recorded()) or not (alias := _alias_of(archive)):
+        if not (recorded := self._recorded()) or not (alias := _alias_of(archive)):
             return []
         versions = sorted((each for each in recorded if each.id == alias.id), key=Alias.order)
         return recorded.get(alias, recorded[versions[-1]]) if versions else []

@@ -11,7 +11,8 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.manifest import read_manifest
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import Calling
 from symbolon_registry.engine.report import Check, ImplementationReport
 from symbolon_registry.evidence import attestations
 from symbolon_registry.evidence.keys import PublicKey, to_base64
@@ -32,7 +33,8 @@ class AttestedRun:
     trial: ImplementationReport
     environment: Mapping[str, Any]
     confinement: Support
-    options: RunOptions
+    access: Access
+    calling: Calling
     started: datetime
     finished: datetime
 
@@ -59,7 +61,7 @@ class AttestedRun:
         failures = {
             names[each.name]: _failure_of(each)
             for each in failed[:_MOST_FAILURES]
-            if not self.options.pass_env  # A failure may well quote a secret.
+            if not self.access.pass_env  # A failure may well quote a secret.
         }
         return {
             "_type": attestations.STATEMENT_TYPE,
@@ -81,12 +83,12 @@ class AttestedRun:
     def _details(self, key: PublicKey) -> dict[str, Any]:
         """Build the part of the predicate that is Symbolon's own."""
         spec, confined = read_manifest(self.contract.files).spec, self.confinement.available
-        options = self.options
-        is_offline = confined and not options.allow_network
-        is_reproducible = is_offline and not (options.pass_env or options.allow_read)
-        files = f"{'the paths allowed,' if options.allow_read else 'only'} the snapshot and the interpreter"
-        calling: dict[str, Any] = {"call": self.trial.call, "raises": dict(options.calling.raises)}
-        if self.trial.call and not options.calling.call:
+        access = self.access
+        is_offline = confined and not access.allow_network
+        is_reproducible = is_offline and not (access.pass_env or access.allow_read)
+        files = f"{'the paths allowed,' if access.allow_read else 'only'} the snapshot and the interpreter"
+        calling: dict[str, Any] = {"call": self.trial.call, "raises": dict(self.calling.raises)}
+        if self.trial.call and not self.calling.call:
             calling["inferred"] = True
         return {
             "format": attestations.ATTESTATION_FORMAT,
@@ -101,7 +103,7 @@ class AttestedRun:
                 "mechanism": self.confinement.description,
                 "filesystem": files if confined else "not isolated",
                 "network": "none" if is_offline else "allowed",
-                "variables": sorted(options.pass_env),
+                "variables": sorted(access.pass_env),
             },
             "resources": {"wall_seconds": round((self.finished - self.started).total_seconds(), 3)},
             "startedOn": timestamp(self.started),

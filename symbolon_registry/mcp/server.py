@@ -17,7 +17,7 @@ from mcp.server.stdio import stdio_server
 from symbolon_registry import __version__
 from symbolon_registry.mcp.answers import answer_schema, short_answer
 from symbolon_registry.mcp.tools import TOOLS, Tool
-from symbolon_registry.ops.session import Session
+from symbolon_registry.session import Session
 from symbolon_registry.support.errors import (
     FileSystemError,
     InvalidFileError,

@@ -11,9 +11,13 @@ from pydantic import Field
 
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, parse_name
+from symbolon_registry.engine.grants import Access, Provenance
+from symbolon_registry.engine.implementation import Calling
+from symbolon_registry.engine.purpose import Purpose
+from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.mcp.answers import pages_of
 from symbolon_registry.mcp.boundary import implementation_inside, path_inside, ref_inside
-from symbolon_registry.ops.session import Session
+from symbolon_registry.session import Session
 from symbolon_registry.support.errors import UsageError
 from symbolon_registry.support.models import StrictModel
 from symbolon_registry.support.text import plural
@@ -41,12 +45,12 @@ class _SpecTool(Tool):
     stop_early: bool = Field(default=False, description="Stop at a contract's first failure.")
     seed: int | None = None
     max_examples: int | None = Field(default=None, ge=1, description="Inputs for each property.")
-    strict: bool = Field(default=False, description="Fail on a difference from the reference too.")
+    strict: bool = Field(default=False, description="Fail on what is otherwise a warning.")
     fresh: bool = Field(default=False, description="Use nothing that an earlier run recorded.")
     compare: bool = Field(default=True, description="After a pass, compare with the reference.")
 
-    def spec(self) -> ops.test.SpecOptions:
-        return ops.test.SpecOptions(**self.model_dump(include=set(_SpecTool.model_fields)))
+    def purpose(self) -> Purpose:
+        return Purpose.feedback(**self.model_dump(include=set(_SpecTool.model_fields)))
 
 
 class _CallingTool(_RefTool):
@@ -56,8 +60,8 @@ class _CallingTool(_RefTool):
     )
     raises: list[str] = Field(default=[], description="Each THEIRS=OURS counts one exception as another.")
 
-    def calling(self) -> ops.test.Calling:
-        return ops.test.Calling.parse(self.call, self.raises)
+    def calling(self) -> Calling:
+        return Calling.parse(self.call, self.raises)
 
 
 class SearchTool(Tool):
@@ -133,12 +137,10 @@ class TestTool(_CallingTool, _SpecTool):
 
     impl: str = Field(description=_IMPL)
 
-    def run(self, session: Session) -> ops.test.ImplementationReport:
+    def run(self, session: Session) -> ImplementationReport:
         ref, words = ref_inside(self.ref), [implementation_inside(self.impl)]
-        options = ops.test.RunOptions(spec=self.spec(), calling=self.calling())
-        return ops.test.test(
-            session.project, session.admission, session.engine, ref, words, options, typed=False
-        )
+        code = ops.test.NamedCode(words, self.calling(), Access(), Provenance.NAMED)
+        return ops.test.test(session.project, session.admission, session.engine, ref, code, self.purpose())
 
 
 class HardenTool(_RefTool):
@@ -157,8 +159,7 @@ class BuildTool(_SpecTool):
     """Test every implementation that the project binds against its pinned contract."""
 
     def run(self, session: Session) -> ops.build.Build:
-        options = ops.test.RunOptions(spec=self.spec())
-        return ops.build.build(session.project, session.admission, session.engine, options)
+        return ops.build.build(session.project, session.admission, session.engine, Access(), self.purpose())
 
 
 class InitTool(Tool):
@@ -199,7 +200,8 @@ class AddTool(_CallingTool):
             session.admission,
             [ref_inside(self.ref)],
             implementation=implementation,
-            options=ops.test.RunOptions(calling=self.calling()),
+            calling=self.calling(),
+            access=Access(),
             parts=self.parts,
         )
 

@@ -2,7 +2,6 @@
 
 from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import Alias, ContractId
-from symbolon_registry.engine.implementation import RunOptions, SpecOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import COMPARISON, ImplementationReport
 from symbolon_registry.evidence.policy import NotEstablishedError
@@ -56,10 +55,7 @@ class OfferTrial:
         require_sandbox(self._engine, pin.alias)
         with resolver.observer.task(f"Fetching {pin.alias}"):
             archive = found.fetch()
-        options = RunOptions(spec=SpecOptions(strict=self._strict))
-        run = run_offered(
-            self._project, self._engine, self._contract, archive, pin.alias, options, compare=True
-        )
+        run = run_offered(self._project, self._engine, self._contract, archive, pin.alias)
         if not run.trial.ok:
             raise self._refusal(run.trial)
         if not run.trial.compared:

@@ -17,7 +17,8 @@ from symbolon_registry.authoring.describing.about import about
 from symbolon_registry.config.editing import adding_index
 from symbolon_registry.config.indexes import Edit
 from symbolon_registry.config.urls import is_remote
-from symbolon_registry.engine.implementation import Calling, RunOptions, check_positions, parse_implementation
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import Calling, check_positions, parse_implementation
 from symbolon_registry.environments.interpreters import choose_python
 from symbolon_registry.offers.used import UsedOffer, binding_of
 from symbolon_registry.ops.index import warn_of_hidden_bundled
@@ -57,7 +58,8 @@ def add(
     implementation: str | None = None,
     keep: bool = False,
     digest: Digest | None = None,
-    options: RunOptions | None = None,
+    calling: Calling,
+    access: Access,
     parts: Sequence[str] | None = None,
     use: str | None = None,
     strict: bool = False,
@@ -65,7 +67,7 @@ def add(
     """Pin each contract in place of any other version of it, or with `keep` beside them.
 
     `index` is an index's name or URL. With a `digest`, a release that has any other is refused.
-    `options` are those that the user typed for the binding, so to give them is to consent to it.
+    `calling` and `access` are what the user typed for the binding, so to give them is to consent to it.
     `parts` are those of a document that the project relies on.
     `use` is the name of an offer, or `trusted`. With `strict`, it may not differ from the reference.
     """
@@ -80,8 +82,8 @@ def add(
             raise UsageError(f"{option} goes with exactly one contract", hint="add them one at a time")
     if parts is not None and not parts:
         raise UsageError("--parts names no part", hint="give their names, as in --parts encode,frame")
-    _check_use(project, use, implementation, options, strict)
-    binding = _asked_binding(implementation, options, project.root)
+    _check_use(project, use, implementation, [*calling.flags(), *access.flags()], strict)
+    binding = _asked_binding(implementation, calling, access, project.root)
     project.settings()  # A broken project file is reported before any index is asked.
     pins, copies = {pin.alias: pin for pin in project.pins()}, project.copies()
     route = _chosen_route(resolver.routes, index, refs[0]) if index else None
@@ -122,7 +124,7 @@ def add(
     offer_edits += (binding_of(project, each) for each in used)
     chosen = {each.alias: each for each in admitted}
     changes = Sync(project, admission, edit, chosen, offers=[each.pin for each in used]).run()
-    if binding and options:
+    if binding:
         give_consent(project, admitted[0].alias, grants_of(binding, project.root))
     for alias in (alias for alias, route in routes.items() if route.url == resolver.routes.local.url):
         observer.warn(
@@ -144,7 +146,7 @@ def _check_use(
     project: ProjectFolder,
     use: str | None,
     implementation: str | None,
-    options: RunOptions | None,
+    flags: Sequence[str],
     strict: bool,
 ) -> None:
     if use is None:
@@ -155,7 +157,7 @@ def _check_use(
         return
     if implementation is not None:
         raise UsageError("--use and --impl do not go together", hint="a contract has one implementation")
-    if options and (flags := options.flags()):
+    if flags:
         hint = "an offer is fetched code: it runs confined, as its own manifest says, and gets nothing more"
         raise UsageError(f"--use and {flags[0]} do not go together", hint=hint)
     from symbolon_registry.offers.adding import check_use
@@ -211,12 +213,13 @@ def add_editable(
     *,
     implementation: str | None = None,
     keep: bool = False,
-    options: RunOptions | None = None,
+    calling: Calling,
+    access: Access,
 ) -> AddResult:
     """Use each folder as it is, in place of any version of its contract, or with `keep` beside the others."""
     if implementation is not None and len(folders) != 1:
         raise UsageError("--impl goes with exactly one contract", hint="add them one at a time")
-    binding = _asked_binding(implementation, options, project.root)
+    binding = _asked_binding(implementation, calling, access, project.root)
     archives = {folder.resolve(): read_contract(folder) for folder in folders}
     drafts = {archive.identity.alias: folder for folder, archive in archives.items()}
     if len(drafts) < len(archives):
@@ -241,16 +244,18 @@ def add_editable(
     if binding and archives[editables[0].path].kind is not DOCUMENT:
         check_positions(Calling(binding.call), archives[editables[0].path].files)
     changes = Sync(project, admission, edit).run()
-    if binding and options:
+    if binding:
         give_consent(project, editables[0].alias, grants_of(binding, project.root))
     requires = {each.identity.alias: about(each).requires for each in archives.values()}
     return AddResult(**vars(changes), requires=requires, packages={})
 
 
-def _asked_binding(implementation: str | None, options: RunOptions | None, root: Path) -> Binding | None:
-    if implementation is None and options and (flags := options.flags()):
+def _asked_binding(
+    implementation: str | None, calling: Calling, access: Access, root: Path
+) -> Binding | None:
+    if implementation is None and (flags := [*calling.flags(), *access.flags()]):
         raise UsageError(f"{flags[0]} goes with --impl", hint="name the implementation that it is for")
-    return None if implementation is None else _binding(implementation, options or RunOptions(), root)
+    return None if implementation is None else _binding(implementation, calling, access, root)
 
 
 def _chosen_route(routes: Routes, index: str, ref: Ref) -> Route:
@@ -328,7 +333,7 @@ def _route_in(project: ProjectFolder, routes: Routes, settings: Any, alias: Alia
         adding_index(route.name, url, namespaces, keys)(settings)
 
 
-def _binding(spec: str, options: RunOptions, root: Path) -> Binding:
+def _binding(spec: str, calling: Calling, access: Access, root: Path) -> Binding:
     """Rewrite an IMPL for the project file, whose paths start at the project and not the working folder."""
 
     def rebased(word: str) -> str:
@@ -340,16 +345,16 @@ def _binding(spec: str, options: RunOptions, root: Path) -> Binding:
     file, colon, function = spec.rpartition(":") if is_in_file else (spec, "", "")
     # With --project, a path that is not here may be meant from there.
     implementation = parse_implementation(spec, Path.cwd() if os.path.exists(file) else root)
-    implementation.called_with(options.calling)
+    implementation.called_with(calling)
     words = [rebased(word) for word in implementation.command]
     return Binding(
         words if len(words) > 1 else f"{rebased(file)}{colon}{function}",
-        options.calling.call,
-        dict(options.calling.raises),
-        options.python and _python_for_project(options.python, root),
-        options.allow_network,
-        [_path_for_project(path, root) for path in options.allow_read],
-        list(options.pass_env),
+        calling.call,
+        dict(calling.raises),
+        access.python and _python_for_project(access.python, root),
+        access.allow_network,
+        [_path_for_project(path, root) for path in access.allow_read],
+        list(access.pass_env),
     )
 
 

@@ -11,7 +11,7 @@ from symbolon_registry.admission import VerdictCache, rejection
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.authoring.adopting.blueprint import Blueprint, Omission
-from symbolon_registry.authoring.adopting.columns import Columns as Columns
+from symbolon_registry.authoring.adopting.columns import Columns
 from symbolon_registry.authoring.adopting.from_code import CodeContract, CodeStudy
 from symbolon_registry.authoring.adopting.from_table import contract_of_table
 from symbolon_registry.authoring.adopting.models import summary
@@ -20,13 +20,16 @@ from symbolon_registry.authoring.adopting.reference import name_for_copy
 from symbolon_registry.authoring.adopting.styles import style_for
 from symbolon_registry.contract.layout import REQUIREMENTS, SCHEMAS
 from symbolon_registry.engine.calls.probing import CodeFacts, Probe, SeenCall
+from symbolon_registry.engine.grants import Access, Grants, Provenance
 from symbolon_registry.engine.hosts.probe.recorder import MOST_CALLS
-from symbolon_registry.engine.implementation import Calling, Implementation, RunOptions, parse_implementation
+from symbolon_registry.engine.implementation import Calling, Implementation, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.environments.provided import is_provided
 from symbolon_registry.environments.supply import PackageSupply
 from symbolon_registry.ops.draft import Draft, require_free, schema_text
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import UsageError
 from symbolon_registry.support.observer import Observer
 
@@ -75,8 +78,14 @@ class CodeSource:
     """The IMPL to make a contract of, how to run it, and the command whose calls of it are recorded."""
 
     implementation: str
-    options: RunOptions
+    calling: Calling
+    access: Access
     command: Sequence[str] = ()
+
+
+def columns_of(*options: str | None) -> Columns:
+    """Read the options that say what a table's columns mean, in the order that `Columns.parse` takes."""
+    return Columns.parse(*options)
 
 
 def from_table(
@@ -109,13 +118,13 @@ def from_code(
     """Nothing is written unless the contract is valid and the code itself passes it."""
     alias = name if isinstance(name, Alias) else name.at(1)
     target = require_free(root, alias)
-    implementation = _python_implementation(source.implementation)
-    options = replace(source.options, project=project.known_root, hidden=project.home.folders)
-    made, how = _study(engine, implementation, options, source.command)
+    implementation = _python_implementation(source.implementation).called_with(source.calling)
+    grants = Grants(Provenance.TYPED, source.access, project.known_root, project.home.folders)
+    made, how = _study(engine, implementation, grants, source.command)
     lock = _lock_for(packages, made.needs.packages)
     blueprint = replace(made.blueprint, other_files={**made.blueprint.other_files, **lock})
     archive = _vetted(engine, verdicts, blueprint, alias)
-    _require_kept(engine, archive, implementation, replace(options, calling=Calling(how)))
+    _require_kept(engine, archive, implementation.called_with(Calling(how)), grants)
     archive.unpack(target)
     if len(blueprint.cases) > made.generated:
         engine.observer.warn(
@@ -134,7 +143,7 @@ def from_code(
 
 
 def _next_steps(path: Path, source: CodeSource, how: str, *, can_harden: bool) -> list[list[str]]:
-    binding = ["--impl", source.implementation, *replace(source.options, calling=Calling(how)).flags()]
+    binding = ["--impl", source.implementation, *Calling(how).flags(), *source.access.flags()]
     hardening = [["harden", str(path), "--write"]] if can_harden else []
     return [*hardening, ["add", "--editable", str(path), *binding], ["build"]]
 
@@ -144,7 +153,7 @@ def _commands(project: ProjectFolder, steps: Sequence[Sequence[str]]) -> list[st
 
 
 def _python_implementation(spec: str) -> Implementation:
-    implementation = parse_implementation(spec, Path.cwd(), typed=True)
+    implementation = parse_implementation(spec, Path.cwd())
     if not implementation.function or implementation.kind != "python":
         hint = "write it as `file.py:name` or `pkg.module:name`"
         raise UsageError(f"--from takes a Python function or class, and {spec} names none", hint=hint)
@@ -152,14 +161,14 @@ def _python_implementation(spec: str) -> Implementation:
 
 
 def _study(
-    engine: LazyEngine, implementation: Implementation, options: RunOptions, command: Sequence[str]
+    engine: LazyEngine, implementation: Implementation, grants: Grants, command: Sequence[str]
 ) -> tuple[CodeContract, str]:
     """Return the contract of some code, and the way in which it is called."""
     label, observer = implementation.label, engine.observer
     alias = name_for_copy(Path(implementation.target))
-    with closing(engine.get().probe(implementation, options, alias)) as probe:
+    with closing(engine.get().probe(implementation, grants, alias)) as probe:
         facts = probe.describe()
-        style = style_for(facts, options.calling.call, label)
+        style = style_for(facts, implementation.calling.call, label)
         if style.fault:
             raise CannotAdoptError(f"{label} cannot be called with JSON: {style.fault}")
         calls = _calls_of_command(probe, facts, command, observer) if command else []
@@ -198,10 +207,12 @@ def _lock_for(supply: PackageSupply, packages: Mapping[str, str]) -> dict[str, b
 
 
 def _require_kept(
-    engine: LazyEngine, archive: Archive, implementation: Implementation, options: RunOptions
+    engine: LazyEngine, archive: Archive, implementation: Implementation, grants: Grants
 ) -> None:
     with engine.observer.task(f"Testing {implementation.label}"):
-        report = engine.get().test(archive, implementation, options, trusted=True)
+        report = engine.get().test(
+            Candidate(archive, own=True), implementation, grants, Purpose.cross_check()
+        )
     if problems := [problem for check in report.failures for problem in check.problems]:
         evidence = "".join(f"; {label}: {value:.200}" for label, value in problems[0].evidence().items())
         raise CannotAdoptError(

@@ -9,10 +9,10 @@ from symbolon_registry.artifacts.names import Alias, Digest, KeyId, Ref
 from symbolon_registry.config.home import Home
 from symbolon_registry.contract.implementation import IMPL_MANIFEST
 from symbolon_registry.contract.manifest import read_manifest
+from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.implementation import (
     NODE_FILES,
     Calling,
-    RunOptions,
     check_positions,
 )
 from symbolon_registry.engine.lazy import LazyEngine
@@ -116,7 +116,8 @@ def attest(
     engine: LazyEngine,
     ref: Ref,
     folder: Path,
-    options: RunOptions,
+    calling: Calling,
+    access: Access,
     out: Path,
 ) -> AttestResult:
     """Test a snapshot of `folder`, and write the signed result to `out`, be it a pass or a failure."""
@@ -124,7 +125,7 @@ def attest(
     check_output(out)
     if out.resolve().is_relative_to(folder.resolve()):
         engine.observer.warn(f"{out} lies inside {folder}, whose digest it changes; move it out")
-    run = run_snapshot(project, admission, engine, contract, folder, options)
+    run = run_snapshot(project, admission, engine, contract, folder, calling, access)
     write_file(out, signed(run, key, engine.observer))
     return AttestResult.of(run, key.public.id, out)
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from symbolon_registry.admission import Admission
 from symbolon_registry.contract.examples import altered_texts
 from symbolon_registry.document.model import NamedContract
-from symbolon_registry.engine.implementation import NoMatchError, RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.ops.sync import vetted
 from symbolon_registry.project.editables import Editable, edited_source
 from symbolon_registry.project.folder import ProjectFolder
@@ -89,7 +91,8 @@ def build(
     project: ProjectFolder,
     admission: Admission,
     engine: LazyEngine,
-    options: RunOptions,
+    access: Access,
+    purpose: Purpose,
     *,
     trust_lock: bool = False,
     junit: Path | None = None,
@@ -103,7 +106,7 @@ def build(
     forget_report(junit)
     synced = SyncedProject(project, admission, trust_lock=trust_lock)
     earlier = {each.alias: each for each in kept.contracts} if kept else {}
-    repeat = ["symbolon", "build", *repeat_flags(project, engine, options)]
+    repeat = ["symbolon", "build", *repeat_flags(project, engine), *access.flags(), *purpose.flags()]
     repeat += ["--trust-lock", "-k"] if trust_lock else ["-k"]
 
     def check(entry: Pin | Editable) -> BuildResult:
@@ -115,14 +118,14 @@ def build(
             return bound
         for warning in altered_texts(bound.contract.archive.files):
             engine.observer.warn(f"{entry.alias}: {warning}")
-        result = run_binding(project, engine, bound, options, compare=True, accept=accept)
+        result = run_binding(project, engine, bound, access, purpose, accept=accept)
         return replace(
             result, checks=with_repeats(result.checks, lambda name: [*repeat, f"{entry.alias} {name}"])
         )
 
     results = with_progress(engine.observer, "Building", check, synced.entries)
-    if options.spec.keyword and all(each.status in ("unbound", "deselected") for each in results):
-        raise NoMatchError(f"no check of a bound contract matches `{options.spec.keyword}`")
+    if purpose.keyword and all(each.status in ("unbound", "deselected") for each in results):
+        raise NoMatchError(f"no check of a bound contract matches `{purpose.keyword}`")
     if junit:
         write_file(
             junit, junit_xml((each.alias, each.error or each.checks, each.not_run) for each in results)

@@ -9,21 +9,21 @@ from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.kinds import DOCUMENT, NoCodeError
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
 from symbolon_registry.engine.calls.keeper import Keeper, OpenResident
-from symbolon_registry.engine.calls.resident import Resident as Resident
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.calls.resident import Resident
+from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.protocol import Raised, Reply
 from symbolon_registry.engine.terms import Terms
 from symbolon_registry.faking.checked import CheckedAnswers, InvalidInputError
 from symbolon_registry.faking.conventions import convention_named
-from symbolon_registry.faking.loaded import Loaded as Loaded
+from symbolon_registry.faking.loaded import Loaded
 from symbolon_registry.ops.pins import locate_pinned
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.errors import NotPinnedError
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
 from symbolon_registry.running.bound_code import bound_code
-from symbolon_registry.running.spec import ready_to_run
+from symbolon_registry.running.spec import warn_of_missing_grants
 from symbolon_registry.support.errors import LimitError, NotFoundError, Problem, SymbolonError, UsageError
 from symbolon_registry.support.files import MIB
 from symbolon_registry.support.hints import as_command
@@ -106,14 +106,14 @@ def call(
     engine: LazyEngine,
     ref: Ref,
     value: Any,
-    options: RunOptions,
+    access: Access,
 ) -> CallResult:
     """Call the implementation once. Raises for an invalid input, and if the code gives no answer."""
     target = find_target(project, admission, ref)
     archive = target.contract.archive
 
     def send(input_json: str) -> Reply:  # Nothing is started for an input that is not valid.
-        with started(project, engine, target, options) as resident:
+        with started(project, engine, target, access) as resident:
             return resident.call(input_json)
 
     with closing(CheckedAnswers(archive, str(target), send, lambda: None)) as answers:
@@ -158,7 +158,7 @@ def started(
     project: ProjectFolder,
     engine: LazyEngine,
     target: CallTarget,
-    typed: RunOptions | None = None,
+    typed: Access,
     *,
     timeout: float | None = None,
 ) -> Iterator[Resident]:
@@ -168,15 +168,12 @@ def started(
     contract, cache = target.contract, project.cache
     requires = Terms.read(contract.archive.files, cache).requires
     ready = engine.get(for_workers=False)  # First, or an offer's checks would start it for workers.
-    with (
-        bound_code(project, engine, target.alias, target.binding, typed or RunOptions()) as (code, asked),
-        ready_to_run(project, engine, contract, code, asked, requires) as options,
-        ready.loaded(
-            contract.archive, code, options, trusted=contract.trusted, timeout=timeout, cache=cache
-        ) as resident,
-    ):
-        resident.start()
-        yield resident
+    with bound_code(project, engine, target.alias, target.binding, typed) as (code, grants):
+        code.require_pin(contract.archive.digest, contract.ref)
+        warn_of_missing_grants(engine, contract, grants, requires)
+        with ready.loaded(contract, code, grants, timeout=timeout, cache=cache) as resident:
+            resident.start()
+            yield resident
 
 
 def _locate_own(project: ProjectFolder, ref: Ref) -> Located:

@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import Literal
 
 from symbolon_registry.admission import Admission
-from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, DigestPrefix, Ref
 from symbolon_registry.config.home import BUNDLED
 from symbolon_registry.contract.layout import EXAMPLES
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.grants import Access, Provenance
+from symbolon_registry.engine.implementation import Calling
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.evidence.canaries import Canary
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Pin
-from symbolon_registry.running.spec import run_spec, typed_implementation
+from symbolon_registry.running.own_code import implementation_of, own_grants
+from symbolon_registry.running.spec import run_spec
 from symbolon_registry.support.errors import (
     AlreadyExistsError,
     CannotVetError,
@@ -79,12 +81,12 @@ def plant(
     if os.path.lexists(record):
         raise taken
     archive = admission.admit(contract).archive
-    canary = _fitting_canary(engine, archive, trusted=contract.candidate.trusted)
+    canary = _fitting_canary(engine, Candidate(archive, own=contract.candidate.trusted))
     (copy := canary.builders_copy(archive)).unpack(place)
     if not create_file(record, canary.record(), mode=0o600):
         raise taken
     try:
-        engine.get().check_names(copy, trusted=contract.candidate.trusted)
+        engine.get().check_names(Candidate(copy, own=contract.candidate.trusted))
     except (CannotVetError, InvalidContractError):
         engine.observer.warn(
             "the spec imports what the copy leaves out, so the builder can read it but not run it"
@@ -92,11 +94,12 @@ def plant(
     return PlantedCanary(out, record)
 
 
-def _fitting_canary(engine: LazyEngine, archive: Archive, *, trusted: bool) -> Canary:
+def _fitting_canary(engine: LazyEngine, contract: Candidate) -> Canary:
     """Pick a wrong example that the contract's models still accept."""
+    archive = contract.archive
     for canary in islice(Canary.candidates(archive), _MOST_TRIES):
         with suppress(InvalidContractError):
-            engine.get().check_names(canary.planted_in(archive), trusted=trusted)
+            engine.get().check_names(Candidate(canary.planted_in(archive), own=contract.trusted))
             return canary
     hint = "add an example with an output, and with an input that no other has"
     raise SymbolonError(f"no example of {archive.identity.alias} can be changed and still fit", hint=hint)
@@ -108,10 +111,11 @@ def check(
     engine: LazyEngine,
     record: Path,
     words: Sequence[str],
-    options: RunOptions,
+    calling: Calling,
+    access: Access,
 ) -> CanaryResult:
     """Test against the true contract. After a failure, see whether it gives the planted answer."""
-    implementation, canary = typed_implementation(words), Canary.read(record)
+    implementation, canary = implementation_of(words).called_with(calling), Canary.read(record)
     try:
         found = admission.runnable(project.resolver.locate(DigestPrefix(canary.contract)))
     except NotFoundError:
@@ -124,9 +128,10 @@ def check(
     example = f"{EXAMPLES}:{canary.line}"
     # Its builder had only the copy, and may have pinned that.
     implementation = replace(implementation, pin=None)
-    options = replace(options, hidden=(record.absolute(), BUNDLED))
-    trial = run_spec(project, engine, found, implementation, options)
-    if trial.ok:
-        return CanaryResult(canary.alias, example, "follows", trial)
-    is_fitted = run_spec(project, engine, planted, implementation, options, [example]).ok
+    answers, purpose = (record.absolute(), BUNDLED), Purpose.cross_check()
+    with own_grants(project, engine, implementation, Provenance.TYPED, access, answers) as grants:
+        trial = run_spec(project, engine, found, implementation, grants, purpose)
+        if trial.ok:
+            return CanaryResult(canary.alias, example, "follows", trial)
+        is_fitted = run_spec(project, engine, planted, implementation, grants, purpose, [example]).ok
     return CanaryResult(canary.alias, example, "fitted" if is_fitted else "fails", trial)

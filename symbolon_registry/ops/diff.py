@@ -96,9 +96,7 @@ def _cross(engine: LazyEngine, spec: Candidate, other: Candidate) -> Mapping[str
     if REFERENCE not in other.archive.files:
         return f"{other.archive.identity.alias} has no reference"
     try:
-        report = engine.get().test_reference(
-            spec.archive, other.archive, trusted=spec.trusted and other.trusted
-        )
+        report = engine.get().test_reference(spec, other)
     except (CancelledError, NoSandboxError):
         raise
     except SymbolonError as error:

@@ -8,13 +8,10 @@ from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.faking.answers import Answers
-from symbolon_registry.faking.answers import UnexpectedCall as UnexpectedCall
 from symbolon_registry.faking.conventions import convention_named
 from symbolon_registry.faking.documents import DocumentFake
 from symbolon_registry.faking.examples import ExampleAnswers
-from symbolon_registry.faking.fake import Fake as Fake
-from symbolon_registry.faking.serving import FakeServer as FakeServer
-from symbolon_registry.faking.serving import reply_to as reply_to
+from symbolon_registry.faking.fake import Fake
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located
 from symbolon_registry.support.errors import NotFoundError, UsageError
@@ -63,7 +60,7 @@ def _reference_answers(admission: Admission, open_engine: OpenEngine, located: L
     def start() -> Iterator[Resident]:
         with (
             open_engine() as engine,
-            engine.get(for_workers=False).loaded_reference(archive, trusted=contract.trusted) as reference,
+            engine.get(for_workers=False).loaded_reference(contract) as reference,
         ):
             yield reference
 

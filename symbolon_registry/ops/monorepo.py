@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from symbolon_registry.admission import Admission
-from symbolon_registry.engine.implementation import NoMatchError, RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.ops.build import build, forget_report
 from symbolon_registry.ops.sync import sync
 from symbolon_registry.project.discovery import find_projects
-from symbolon_registry.project.errors import NoProjectError
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.junit import JunitSuite, junit_xml
 from symbolon_registry.project.sync import SyncResult
 from symbolon_registry.running.binding import BuildResult
-from symbolon_registry.support.errors import CancelledError, FileSystemError, SymbolonError
+from symbolon_registry.support.errors import CancelledError, FileSystemError, NoProjectError, SymbolonError
 from symbolon_registry.support.files import write_file
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.parallel import with_progress
@@ -72,7 +73,8 @@ def build_all(
     top: Path,
     open_project: OpenProject,
     engine: LazyEngine,
-    options: RunOptions,
+    access: Access,
+    purpose: Purpose,
     *,
     trust_lock: bool = False,
     junit: Path | None = None,
@@ -85,7 +87,7 @@ def build_all(
         open_project,
         engine.observer,
         lambda project, admission: build(
-            project, admission, engine, options, trust_lock=trust_lock, accept=accept
+            project, admission, engine, access, purpose, trust_lock=trust_lock, accept=accept
         ),
     )
     projects = [
@@ -96,7 +98,7 @@ def build_all(
         if not isinstance(each, NoMatchError)
     ]
     if not projects:
-        raise NoMatchError(f"no check of a bound contract matches `{options.spec.keyword}`")
+        raise NoMatchError(f"no check of a bound contract matches `{purpose.keyword}`")
     if junit:
         write_file(junit, junit_xml(suite for project in projects for suite in _suites(project)))
     return MonorepoBuild(projects)

@@ -21,4 +21,4 @@ class MutantsResult(KillMatrix):
 def mutants(project: ProjectFolder, admission: Admission, engine: LazyEngine, ref: Ref) -> MutantsResult:
     contract = admission.runnable(project.locate(ref))
     with engine.observer.task("Running the spec against each mutant"), about_contract(ref):
-        return MutantsResult(**vars(engine.get().mutants(contract.archive, trusted=contract.trusted)))
+        return MutantsResult(**vars(engine.get().mutants(contract)))

@@ -9,7 +9,6 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.implementations import pack_implementation
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, DigestPrefix, KeyId, Ref
 from symbolon_registry.authoring.leftovers import stray_files_in
-from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Check
 from symbolon_registry.evidence.keys import PrivateKey
@@ -70,7 +69,7 @@ def offer(
     admitted = admission.admit(_contract_of(project, archive, folder))
     contract = admitted.candidate
     alias, digest = contract.archive.identity.alias, contract.archive.digest
-    run = run_offered(project, engine, contract, archive, str(folder), RunOptions(), compare=True)
+    run = run_offered(project, engine, contract, archive, str(folder))
     result = OfferResult(
         status="refused",
         offer=None,

@@ -7,7 +7,6 @@ from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.implementations import pack_implementation
 from symbolon_registry.artifacts.names import InvalidNameError, Ref, parse_name
-from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.evidence.keys import PrivateKey
 from symbolon_registry.evidence.snapshots import require_implementation
@@ -45,7 +44,7 @@ def attest_offer(
     indexes.open(found.route).require_writable()
     if not impl.exists():
         require_sandbox(engine, found.offer.alias)
-    run = run_offered(project, engine, admission.runnable(located), archive, found.offer.alias, RunOptions())
+    run = run_offered(project, engine, admission.runnable(located), archive, found.offer.alias)
     content = signed(run, key, engine.observer)
     if out:
         write_file(out, content)

@@ -10,7 +10,6 @@ from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import ContractId, Digest
 from symbolon_registry.config.tokens import Token
 from symbolon_registry.engine.calls.drivers.hosted import MissingModuleError
-from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.environments.packages import EnvironmentMismatchError
 from symbolon_registry.evidence.attestations import InvalidEvidenceError, resealed
@@ -128,7 +127,7 @@ def _require_valid(admission: Admission, index: FileIndex, upload: OfferUpload) 
 def _require_pass(project: ProjectFolder, engine: LazyEngine, submission: Submission) -> None:
     name, contract = submission.name, Candidate(submission.contract)
     try:
-        trial = run_offered(project, engine, contract, submission.archive, name, RunOptions()).trial
+        trial = run_offered(project, engine, contract, submission.archive, name).trial
     except _FAILURES_TO_START as error:
         raise ImplementationError(error.message, hint=_HOW_IT_IS_TESTED) from None
     except CannotVetError as error:

@@ -1,17 +1,16 @@
 """Reading a project's pins: `list`, and the look-ups of the Python API. No code runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symbolon_registry.artifacts.names import Alias, Digest, parse_name
 from symbolon_registry.index.errors import OfflineError
 from symbolon_registry.project.editables import Editable
-from symbolon_registry.project.errors import NoProjectError as NoProjectError
 from symbolon_registry.project.errors import StaleLockfileError
 from symbolon_registry.project.folder import ProjectFolder, named_among
 from symbolon_registry.project.offer_copies import OfferCopies
-from symbolon_registry.project.settings import nearest_project_file as nearest_project_file
+from symbolon_registry.project.settings import nearest_project_file
 from symbolon_registry.resolve import Located, Pin
 from symbolon_registry.support.errors import NotFoundError
 
@@ -119,6 +118,11 @@ def nearest_project(start: Path) -> Path | None:
     """Return the folder of the project that `start` lies in."""
     file = nearest_project_file(start)
     return file.parent if file else None
+
+
+def project_files_around(paths: Iterable[Path]) -> list[Path]:
+    """List the file of each project that one of the paths lies in."""
+    return list(dict.fromkeys(filter(None, map(nearest_project_file, paths))))
 
 
 def _pin_named(project: ProjectFolder, name: str) -> Pin:

@@ -7,8 +7,7 @@ from symbolon_registry.contract.layout import REQUIREMENTS
 from symbolon_registry.project.editables import Editable
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.offer_copies import OfferCopies
-from symbolon_registry.project.sync import BlockedPin, Sync
-from symbolon_registry.project.sync import SyncResult as SyncResult
+from symbolon_registry.project.sync import BlockedPin, Sync, SyncResult
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import CancelledError, SymbolonError
 from symbolon_registry.support.parallel import with_progress

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,22 +10,33 @@ from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Ref
 from symbolon_registry.contract.examples import altered_texts
-from symbolon_registry.engine.implementation import Calling as Calling
-from symbolon_registry.engine.implementation import RunOptions as RunOptions
-from symbolon_registry.engine.implementation import SpecOptions as SpecOptions
+from symbolon_registry.engine.grants import Access, Provenance
+from symbolon_registry.engine.implementation import Calling
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.engine.report import ImplementationReport as ImplementationReport
+from symbolon_registry.engine.purpose import Purpose
+from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.running.document_run import DocumentSpec
+from symbolon_registry.running.own_code import implementation_of, own_grants
 from symbolon_registry.running.spec import (
     admit_named,
     repeat_flags,
     run_document,
     run_spec,
-    typed_implementation,
     with_repeats,
 )
 from symbolon_registry.support.hints import about_contract
+
+
+@dataclass(frozen=True)
+class NamedCode:
+    """An IMPL as a front end got it, with the options that came with it."""
+
+    words: Sequence[str]
+    """One text, or the words of a command."""
+    calling: Calling
+    access: Access
+    provenance: Provenance
 
 
 def test(
@@ -33,26 +44,25 @@ def test(
     admission: Admission,
     engine: LazyEngine,
     ref: Ref,
-    words: Sequence[str],
-    options: RunOptions,
-    *,
-    typed: bool = True,
+    code: NamedCode,
+    purpose: Purpose,
 ) -> ImplementationReport:
-    """Only a command that the user has `typed` may read the hidden or outside files that it names."""
-    implementation = typed_implementation(words)
-    if not typed:
-        implementation = replace(implementation, typed=False)
+    implementation = implementation_of(code.words).called_with(code.calling)
     contract = admission.runnable(project.locate(ref))
     for warning in altered_texts(ref if isinstance(ref, Path) else contract.archive.files):
         engine.observer.warn(warning)
-    with about_contract(ref):
+    with (
+        about_contract(ref),
+        own_grants(project, engine, implementation, code.provenance, code.access) as grants,
+    ):
         if contract.archive.kind is DOCUMENT:
             spec = DocumentSpec.of(contract, None, partial(admit_named, project, admission))
-            report = run_document(project, engine, spec, implementation, options)
+            report = run_document(project, engine, spec, implementation, grants, purpose)
         else:
-            report = run_spec(project, engine, contract, implementation, options, replay=True, compare=True)
+            report = run_spec(project, engine, contract, implementation, grants, purpose)
     named = os.path.join(".", ref) if isinstance(ref, Path) else str(ref)
-    start = ["symbolon", "test", named, *repeat_flags(project, engine, options)]
-    words = [implementation.label] if implementation.kind == "service" else words  # It hides a password.
+    flags = [*repeat_flags(project, engine), *code.calling.flags(), *code.access.flags(), *purpose.flags()]
+    start = ["symbolon", "test", named, *flags]
+    words = [implementation.label] if implementation.kind == "service" else code.words  # It hides a password.
     end = [*words] if len(words) == 1 and not words[0].startswith("-") else ["--", *words]
     return replace(report, checks=with_repeats(report.checks, lambda name: [*start, "-k", name, *end]))

@@ -10,8 +10,10 @@ from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.authoring.diffing.documents import PartsInUse, parts_in_use
 from symbolon_registry.document.reading import read_document
-from symbolon_registry.engine.implementation import RunOptions, StalePinError, parse_implementation
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import StalePinError, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.offers.updating import HeldPin, OfferMoves, OfferUpdate
 from symbolon_registry.offers.used import binding_of
 from symbolon_registry.ops.diff import Diff, compare
@@ -81,7 +83,7 @@ def update(
     admission: Admission,
     engine: LazyEngine,
     names: Sequence[Alias | ContractId],
-    options: RunOptions,
+    access: Access,
     *,
     dry_run: bool,
     repin: bool,
@@ -137,7 +139,7 @@ def update(
         if dry_run and alias in bindings and not bindings[alias].use:
             find = partial(admit_named, project, admission, dry_run=True)
             bound = BoundContract.of(project.settings(), alias, new.candidate, find)
-            tried = run_binding(project, engine, bound, options, any_pin=True)
+            tried = run_binding(project, engine, bound, access, Purpose.feedback(), any_pin=True)
         return PinUpdate(alias, new.alias, pin.digest, target.digest, summary, tried, in_use), new
 
     planned = list(filter(None, with_progress(observer, "Comparing", plan, list(dict.fromkeys(aliases)))))

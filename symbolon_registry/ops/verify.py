@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,8 @@ from pathlib import Path
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.implementations import pack_implementation
 from symbolon_registry.artifacts.names import Digest, Ref
-from symbolon_registry.engine.implementation import Calling, RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import Calling
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.evidence import verifying
 from symbolon_registry.evidence.policy import Claim, PolicyReceipt, decide
@@ -48,12 +49,13 @@ def verify(
     trust: Sequence[str],
     contract: Ref | None,
     folder: Path | None,
-    rerun: RunOptions | None,
+    rerun: Access | None,
+    asked: Calling,
 ) -> VerifyResult:
     """Judge each file against the trusted keys, and against `contract` and `folder` where they are named.
 
     With both of those and `rerun`, the spec is run here too, and every check must have the same outcome.
-    The code is called as the attestation says, unless `rerun` says otherwise.
+    The code is called as the attestation says, unless the user has `asked` otherwise.
     """
     evidence, trusted = verifying.read_evidence(files), {key_named(key, Path()) for key in trust}
     located = project.locate(contract) if contract else None
@@ -63,8 +65,8 @@ def verify(
     def outcomes(calling: Calling) -> dict[str, bool] | None:
         if not (rerun and located and folder):
             return None
-        options = replace(rerun, calling=calling.overridden_by(rerun.calling))
-        return run_snapshot(project, admission, engine, located, folder, options).outcomes()
+        calling = calling.overridden_by(asked)
+        return run_snapshot(project, admission, engine, located, folder, calling, rerun).outcomes()
 
     def judge(each: verifying.Evidence) -> Verified:
         said = each.content

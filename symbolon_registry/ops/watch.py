@@ -15,16 +15,17 @@ import watchfiles
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.names import Alias, Ref
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.environments.interpreters import project_around
 from symbolon_registry.ops.build import Build, build
-from symbolon_registry.ops.test import test
+from symbolon_registry.ops.test import NamedCode, test
 from symbolon_registry.project.discovery import is_tooling
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.mentions import Mentions
-from symbolon_registry.running.spec import typed_implementation
+from symbolon_registry.running.own_code import implementation_of
 from symbolon_registry.support.errors import CancelledError, FileSystemError, SymbolonError
 from symbolon_registry.support.strict_json import plain
 
@@ -57,7 +58,8 @@ def watch_build(
     project: ProjectFolder,
     admission: Admission,
     engine: LazyEngine,
-    options: RunOptions,
+    access: Access,
+    purpose: Purpose,
     *,
     trust_lock: bool = False,
     junit: Path | None = None,
@@ -65,9 +67,9 @@ def watch_build(
     """Build for ever. Each round has every contract, with its last result if it has yet to run again."""
     watched = _WatchedBuild(
         project.required(),
-        options,
+        access,
         lambda kept: build(
-            project, admission, engine, options, trust_lock=trust_lock, junit=junit, kept=kept
+            project, admission, engine, access, purpose, trust_lock=trust_lock, junit=junit, kept=kept
         ),
     )
     return _rounds(watched, [*project.home.folders, *filter(None, [junit])])
@@ -78,17 +80,17 @@ def watch_test(
     admission: Admission,
     engine: LazyEngine,
     ref: Ref,
-    words: Sequence[str],
-    options: RunOptions,
+    code: NamedCode,
+    purpose: Purpose,
 ) -> Iterator[WatchRound[ImplementationReport]]:
-    run = partial(test, project, admission, engine, ref, words, options)
-    return _rounds(_WatchedTest(project, ref, words, options, run), project.home.folders)
+    run = partial(test, project, admission, engine, ref, code, purpose)
+    return _rounds(_WatchedTest(project, ref, code.words, code.access, run), project.home.folders)
 
 
 class _WatchedBuild:
-    def __init__(self, project: ProjectFolder, options: RunOptions, build: Callable[[Build], Build]) -> None:
+    def __init__(self, project: ProjectFolder, access: Access, build: Callable[[Build], Build]) -> None:
         self._project = project
-        self._readable = _narrow(options.allow_read)
+        self._readable = _narrow(access.allow_read)
         self._build = build
         self._mentions = Mentions(project.root)
         self._kept = Build([])
@@ -149,14 +151,14 @@ class _WatchedTest:
         project: ProjectFolder,
         ref: Ref,
         words: Sequence[str],
-        options: RunOptions,
+        access: Access,
         run: Callable[[], ImplementationReport],
     ) -> None:
         self._run = run
-        self._used = _folders_named(words, Path.cwd()) | _narrow(options.allow_read)
+        self._used = _folders_named(words, Path.cwd()) | _narrow(access.allow_read)
         self._project = project
         self._words = " ".join(words)
-        self._root = project_around(typed_implementation(words).folder).resolve()
+        self._root = project_around(implementation_of(words).folder).resolve()
         self._named = [ref.resolve()] if isinstance(ref, Path) else []
         self._mentions = Mentions(self._root)
 

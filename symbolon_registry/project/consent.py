@@ -7,12 +7,13 @@ one contract, as a file for each grant. A binding that comes to ask for anything
 import os
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from symbolon_registry.artifacts.names import Alias, Digest
-from symbolon_registry.engine.implementation import RunOptions, is_url
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import is_url
 from symbolon_registry.environments.interpreters import python_of_project
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder
@@ -54,10 +55,10 @@ class Grant:
         flag = {"read": "--allow-read", "variable": "--pass-env"}.get(self.kind)
         return [flag, self.name] if flag else ["--allow-network"]
 
-    def is_given_by(self, options: RunOptions) -> bool:
+    def is_given_by(self, access: Access) -> bool:
         if self.kind == "read":
-            return any(Path(self.name).is_relative_to(os.path.realpath(path)) for path in options.allow_read)
-        return self.name in options.pass_env if self.kind == "variable" else options.allow_network
+            return any(Path(self.name).is_relative_to(os.path.realpath(path)) for path in access.allow_read)
+        return self.name in access.pass_env if self.kind == "variable" else access.allow_network
 
 
 def grants_of(binding: Binding, root: Path) -> list[Grant]:
@@ -81,8 +82,8 @@ def withdraw_consent(project: ProjectFolder, alias: Alias) -> None:
         shutil.rmtree(folder)
 
 
-def options_for(project: ProjectFolder, alias: Alias, binding: Binding, typed: RunOptions) -> RunOptions:
-    """Add a binding's own options to those that the user `typed`. Raises for a grant without consent."""
+def access_for(project: ProjectFolder, alias: Alias, binding: Binding, typed: Access) -> Access:
+    """Add what a binding asks for to what the user `typed`. Raises for a grant without consent."""
     grants = grants_of(binding, project.root)
     lacking = [
         each for each in grants if not (each.is_given_by(typed) or _file_of(project, alias, each).exists())
@@ -96,8 +97,7 @@ def options_for(project: ProjectFolder, alias: Alias, binding: Binding, typed: R
             asks=[*map(str, lacking)],
         )
     python = typed.python or (binding.python and str(python_of_project(binding.python, project.root)))
-    return replace(
-        typed,
+    return Access(
         python=python,
         allow_network=typed.allow_network or any(each.kind in ("network", "service") for each in grants),
         allow_read=(*typed.allow_read, *(Path(each.name) for each in grants if each.kind == "read")),

@@ -3,13 +3,6 @@
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
 
 
-class NoProjectError(NotFoundError):
-    """There is no project file here or above."""
-
-    code = "no_project"
-    hint = "`symbolon add core/date-parse@1` starts one, and --project DIR names one"
-
-
 class StaleLockfileError(SymbolonError):
     """The lockfile is missing, or does not pin what the project file asks for."""
 

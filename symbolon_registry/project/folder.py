@@ -9,7 +9,7 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Ref
 from symbolon_registry.config.home import Home
 from symbolon_registry.config.indexes import Edit, IndexEntry
 from symbolon_registry.project.editables import Editable
-from symbolon_registry.project.errors import NoProjectError, NotPinnedError, StaleLockfileError
+from symbolon_registry.project.errors import NotPinnedError, StaleLockfileError
 from symbolon_registry.project.installs import Installs
 from symbolon_registry.project.lockfile import LOCKFILE, Lockfile, OfferPin
 from symbolon_registry.project.settings import (
@@ -20,7 +20,7 @@ from symbolon_registry.project.settings import (
 )
 from symbolon_registry.resolve import Located, Pin, Resolver, Source
 from symbolon_registry.store.cache import Cache
-from symbolon_registry.support.errors import did_you_mean
+from symbolon_registry.support.errors import NoProjectError, did_you_mean
 from symbolon_registry.support.files import locked, read_if_present, write_file
 
 

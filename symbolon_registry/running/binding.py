@@ -7,8 +7,10 @@ from typing import Literal, Self
 
 from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, Digest
-from symbolon_registry.engine.implementation import NoMatchError, RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.implementation import NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, Difference, ImplementationReport
 from symbolon_registry.project import edits
 from symbolon_registry.project.bindings import Binding
@@ -80,7 +82,7 @@ class BoundContract:
 
 def check_names(engine: LazyEngine, bound: BoundContract) -> list[str]:
     def names_in(contract: Candidate) -> list[str]:
-        return engine.get().check_names(contract.archive, trusted=contract.trusted)
+        return engine.get().check_names(contract)
 
     if bound.contract.archive.kind is DOCUMENT:
         return bound.document_spec().check_names(names_in)
@@ -91,11 +93,11 @@ def run_binding(
     project: ProjectFolder,
     engine: LazyEngine,
     bound: BoundContract,
-    options: RunOptions,
+    access: Access,
+    purpose: Purpose,
     *,
     any_pin: bool = False,
     only: Sequence[str] | None = None,
-    compare: bool = False,
     accept: bool = False,
 ) -> BuildResult:
     """Test one binding. With `any_pin`, its folder may be pinned to another version of the contract.
@@ -105,19 +107,17 @@ def run_binding(
     alias, digest = bound.contract.archive.identity.alias, bound.contract.archive.digest
     result = BuildResult(alias, digest, bound.binding.label, "passed")
     try:
-        with bound_code(project, engine, alias, bound.binding, options) as (implementation, options):
+        with bound_code(project, engine, alias, bound.binding, access) as (implementation, grants):
             if any_pin:
                 implementation = replace(implementation, pin=None)
             if bound.contract.archive.kind is DOCUMENT:
-                run = partial(run_document, project, engine, bound.document_spec(), implementation)
+                run = partial(run_document, project, engine, bound.document_spec(), implementation, grants)
             else:
-                run = partial(
-                    run_spec, project, engine, bound.contract, implementation, replay=True, compare=compare
-                )
+                run = partial(run_spec, project, engine, bound.contract, implementation, grants)
             if accept or bound.known_failures:
-                report, accepted = _ExcusingRun(project, bound, options, run).report(only, accept=accept)
+                report, accepted = _ExcusingRun(project, bound, purpose, run).report(only, accept=accept)
             else:
-                report, accepted = run(options, only), None
+                report, accepted = run(purpose, only), None
     except CancelledError:
         raise
     except NoMatchError:
@@ -154,25 +154,23 @@ class _ExcusingRun:
         self,
         project: ProjectFolder,
         bound: BoundContract,
-        options: RunOptions,
-        run: Callable[[RunOptions, Sequence[str] | None], ImplementationReport],
+        purpose: Purpose,
+        run: Callable[[Purpose, Sequence[str] | None], ImplementationReport],
     ) -> None:
-        spec = options.spec
-        other_inputs = spec.seed is not None or spec.max_examples is not None
         self._cases = _cases_of(bound)
-        self._known = KnownFailures(self._cases, bound.known_failures, other_inputs=other_inputs)
+        self._known = KnownFailures(self._cases, bound.known_failures, other_inputs=purpose.has_other_inputs)
         self._project = project
         self._alias = bound.contract.archive.identity.alias
-        self._options = options
+        self._purpose = purpose
         self._run = run
 
     def report(
         self, only: Sequence[str] | None, *, accept: bool
     ) -> tuple[ImplementationReport, list[str] | None]:
         """Return the report, and the new record if `accept` has changed it."""
-        spec = self._options.spec
+        spec = self._purpose
         # The engine would stop at a known failure too, and so never come to a new one.
-        report = self._run(replace(self._options, spec=replace(spec, stop_early=False)), only)
+        report = self._run(replace(spec, stop_early=False), only)
         checks = self._until_unexpected(report.checks) if spec.stop_early else report.checks
         is_whole = only is None and not spec.keyword and len(checks) == len(report.checks)
         report = replace(report, checks=checks)
@@ -200,8 +198,8 @@ class _ExcusingRun:
             return True
         if is_whole:
             return False
-        spec = replace(self._options.spec, keyword=None, stop_early=False)
-        examples = self._run(replace(self._options, spec=spec), list(working))
+        spec = replace(self._purpose, keyword=None, stop_early=False)
+        examples = self._run(spec, list(working))
         return any(check.status == "passed" for check in examples.checks)
 
     def _accept(self, checks: Sequence[Check], is_whole: bool) -> list[str] | None:

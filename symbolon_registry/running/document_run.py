@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from symbolon_registry.artifacts.kinds import CONTRACT, NoCodeError
 from symbolon_registry.document.model import NamedContract, Part, Row, only_types_are_borrowed
-from symbolon_registry.engine.implementation import NODE_FILES, Implementation, NoMatchError, RunOptions
+from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.implementation import NODE_FILES, Implementation, NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import ImplementationError, Problem
@@ -16,7 +18,9 @@ from symbolon_registry.support.text import plural
 
 FindContract = Callable[[NamedContract], Candidate]
 """Gives the contract that a part names, cleared for running, or raises why it is not."""
-RunContract = Callable[[Candidate, Implementation, RunOptions, Sequence[str] | None], ImplementationReport]
+RunContract = Callable[
+    [Candidate, Implementation, Grants, Purpose, Sequence[str] | None], ImplementationReport
+]
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,8 @@ class DocumentRun:
     spec: DocumentSpec
     engine: LazyEngine
     implementation: Implementation
-    options: RunOptions
+    grants: Grants
+    purpose: Purpose
     only: Sequence[str] | None
     run_contract: RunContract
     advice: list[str] = field(default_factory=list)
@@ -76,24 +81,24 @@ class DocumentRun:
         archive, checks = self.spec.document.archive, list[Check]()
         for check in (check for part in self.spec.parts for check in self._checks(part)):
             checks.append(check)
-            if self.options.spec.stop_early and check.status == "failed":
+            if self.purpose.stop_early and check.status == "failed":
                 break
         alias, label = archive.identity.alias, self.implementation.label
         if not checks:
-            raise NoMatchError(f"no check of {alias} matches `{self.options.spec.keyword}`")
+            raise NoMatchError(f"no check of {alias} matches `{self.purpose.keyword}`")
         report = ImplementationReport(alias, archive.digest, label, checks, [], not_run=self.spec.not_run)
         return replace(report, advice=next(iter(self.advice), None))
 
     def _checks(self, part: Part) -> Iterator[Check]:
         if rows := [row for row in part.rows if row.call and self._is_chosen(part, row)]:
             run = self.engine.get(for_workers=False).test_rows
-            yield from self._with_function(part, rows, lambda each: run(part, rows, each, self.options))
+            yield from self._with_function(part, rows, lambda each: run(part, rows, each, self.grants))
         if part.name in self.spec.contracts:
             yield from self._contract_checks(part, self.spec.contracts[part.name])
 
     @property
     def _keyword(self) -> str:
-        return (self.options.spec.keyword or "").removeprefix(f"{self.spec.document.archive.identity.alias} ")
+        return (self.purpose.keyword or "").removeprefix(f"{self.spec.document.archive.identity.alias} ")
 
     def _is_chosen(self, part: Part, row: Row) -> bool:
         if self.only is not None and row.name not in self.only:
@@ -108,7 +113,7 @@ class DocumentRun:
         if only == []:
             return
         wanted = None if self._keyword in part.name else self._keyword.removeprefix(prefix)
-        options = replace(self.options, spec=replace(self.options.spec, keyword=wanted))
+        purpose = replace(self.purpose, keyword=wanted)
 
         def run(implementation: Implementation) -> list[Check]:
             if implementation.function is None:
@@ -117,7 +122,7 @@ class DocumentRun:
                     f"`{part.name}` keeps {alias}, so it needs a module or a class, not a program"
                 )
             try:
-                report = self.run_contract(contract, implementation, options, only)
+                report = self.run_contract(contract, implementation, self.grants, purpose, only)
             except NoMatchError:
                 return []
             if report.advice and not report.ok:

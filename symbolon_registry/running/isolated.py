@@ -6,7 +6,7 @@ The copy's digest therefore names all that ran. Evidence comes from such runs, a
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,11 @@ from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.config.home import BUNDLED
 from symbolon_registry.contract.implementation import read_impl_manifest
 from symbolon_registry.contract.layout import REQUIREMENTS
-from symbolon_registry.engine.implementation import Implementation, RunOptions, parse_implementation
+from symbolon_registry.engine.grants import Access, Grants, Provenance
+from symbolon_registry.engine.implementation import Calling, Implementation, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.processes.scratch import remove_tree
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.versions import tool_versions
 from symbolon_registry.environments.interpreters import choose_python, project_around
 from symbolon_registry.environments.packages import Environment
@@ -29,9 +31,21 @@ from symbolon_registry.evidence.runs import AttestedRun
 from symbolon_registry.evidence.snapshots import answers_in, take_snapshot
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
-from symbolon_registry.running.spec import own_python, run_spec
+from symbolon_registry.running.own_code import own_grants
+from symbolon_registry.running.spec import run_spec
 from symbolon_registry.support.errors import NoSandboxError, SymbolonError
 from symbolon_registry.support.files import read_if_present
+
+
+@dataclass(frozen=True)
+class IsolatedCopy:
+    """A fresh copy of an implementation, ready to run."""
+
+    implementation: Implementation
+    digest: Digest
+    grants: Grants
+    environment: Environment
+    """What its interpreter has installed."""
 
 
 def run_snapshot(
@@ -40,7 +54,8 @@ def run_snapshot(
     engine: LazyEngine,
     contract: Located,
     folder: Path,
-    options: RunOptions,
+    calling: Calling,
+    access: Access,
 ) -> AttestedRun:
     """Test the user's own `folder`, with its file modes and the interpreter that `test` would choose."""
     with _empty_folder() as snapshot:
@@ -49,37 +64,36 @@ def run_snapshot(
         found = admission.runnable(contract)
         # Checked here, so that the hint names the user's folder and not the snapshot.
         replace(implementation, folder=folder).require_pin(found.archive.digest, found.ref)
-        with own_python(engine, implementation, options) as asked:
-            python = choose_python(asked, project.known_root or project_around(folder.absolute()))
-            return _run_copy(project, engine, found, implementation, digest, python, options, compare=False)
+        with own_grants(project, engine, implementation, Provenance.COPIED, access) as own:
+            python = choose_python(own.access.python, project.known_root or project_around(folder.absolute()))
+            environment = Environment.of(python, engine.get().ask_python)
+            hidden = (*own.hidden, *_answers(snapshot, environment))
+            grants = replace(own, access=replace(access, python=str(python)), hidden=hidden)
+            copy = IsolatedCopy(implementation.called_with(calling), digest, grants, environment)
+            return _run_copy(project, engine, found, copy)
 
 
 def run_offered(
-    project: ProjectFolder,
-    engine: LazyEngine,
-    contract: Candidate,
-    archive: Archive,
-    label: str,
-    options: RunOptions,
-    *,
-    compare: bool = False,
+    project: ProjectFolder, engine: LazyEngine, contract: Candidate, archive: Archive, label: str
 ) -> AttestedRun:
     """Test an offer's archive as every machine unpacks it. If it was fetched, `require_sandbox` first."""
-    with unpacked_offer(engine, archive, label) as (implementation, python):
-        return _run_copy(
-            project, engine, contract, implementation, archive.digest, python, options, compare=compare
-        )
+    with unpacked_offer(project, engine, archive, label) as copy:
+        return _run_copy(project, engine, contract, copy)
 
 
 @contextmanager
-def unpacked_offer(engine: LazyEngine, archive: Archive, label: str) -> Iterator[tuple[Implementation, Path]]:
-    """Yield a fresh copy of an offer, and the interpreter that has its packages."""
+def unpacked_offer(
+    project: ProjectFolder, engine: LazyEngine, archive: Archive, label: str
+) -> Iterator[IsolatedCopy]:
     with _empty_folder() as parent:
-        unpack_implementation(archive, copy := parent / "offer")
-        implementation = replace(parse_implementation(str(copy), copy), label=label, is_offer=True)
+        unpack_implementation(archive, folder := parent / "offer")
+        implementation = replace(parse_implementation(str(folder), folder), label=label)
         try:
             with engine.packages.for_offer(archive, label) as python:
-                yield implementation, python
+                environment = Environment.of(python, engine.get().ask_python)
+                hidden = (*project.home.folders, *_answers(folder, environment))
+                grants = Grants.for_offer(python, project.known_root, hidden)
+                yield IsolatedCopy(implementation.called_with(Calling()), archive.digest, grants, environment)
         except SymbolonError as error:
             correct_hint(error)
             raise
@@ -103,19 +117,11 @@ def require_sandbox(engine: LazyEngine, label: str) -> None:
         )
 
 
-def isolating(
-    options: RunOptions, copy: Implementation, python: Path, environment: Environment
-) -> RunOptions:
-    """Let a copy read only itself and its interpreter, and there no contract's answers."""
+def _answers(copy: Path, environment: Environment) -> list[Path]:
+    """List the places where a copy could look up a contract's answers."""
     # That environment may have its own Symbolon, with the same contracts bundled.
     bundled = (path / BUNDLED.parent.name / BUNDLED.name for path in environment.paths)
-    return replace(
-        options,
-        python=str(python),
-        isolated=True,
-        hidden=(BUNDLED, *bundled, *answers_in(copy.folder)),
-        calling=copy.called_with(options.calling),
-    )
+    return [BUNDLED, *bundled, *answers_in(copy)]
 
 
 @contextmanager
@@ -129,31 +135,30 @@ def _empty_folder() -> Iterator[Path]:
 
 
 def _run_copy(
-    project: ProjectFolder,
-    engine: LazyEngine,
-    contract: Candidate,
-    implementation: Implementation,
-    digest: Digest,
-    python: Path,
-    options: RunOptions,
-    *,
-    compare: bool,
+    project: ProjectFolder, engine: LazyEngine, contract: Candidate, copy: IsolatedCopy
 ) -> AttestedRun:
-    copy = implementation.folder
-    environment = Environment.of(python, engine.get().ask_python)
-    lock = read_if_present(copy / REQUIREMENTS) or b""
+    implementation, environment = copy.implementation, copy.environment
+    lock = read_if_present(implementation.folder / REQUIREMENTS) or b""
     pinned = environment.require(lock, str(Path(implementation.label, REQUIREMENTS)))
-    options = isolating(options, implementation, python, environment)
     started = datetime.now(UTC)
-    trial = run_spec(project, engine, contract, implementation, options, compare=compare)
-    manifest = read_impl_manifest(copy).model_dump(mode="json", exclude_unset=True)
+    trial = run_spec(project, engine, contract, implementation, copy.grants, Purpose.evidence())
+    manifest = read_impl_manifest(implementation.folder).model_dump(mode="json", exclude_unset=True)
     confinement = engine.get().confinement
     described = _described(environment, pinned) | {"sandbox": "landlock" if confinement.available else "none"}
     with engine.packages.for_contract(contract.archive) as contracts_own:
         if contracts_own:
             described["contract"] = contracts_own.described()
     return AttestedRun(
-        contract.archive, digest, manifest, trial, described, confinement, options, started, datetime.now(UTC)
+        contract.archive,
+        copy.digest,
+        manifest,
+        trial,
+        described,
+        confinement,
+        copy.grants.access,
+        implementation.calling,
+        started,
+        datetime.now(UTC),
     )
 
 

@@ -13,10 +13,10 @@ from symbolon_registry.config.tokens import TokenFile
 from symbolon_registry.config.urls import is_loopback
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.served import ServedIndex
-from symbolon_registry.ops.session import Session
 from symbolon_registry.server.app import make_app
 from symbolon_registry.server.vetter import Vetter
 from symbolon_registry.server.writes import Writes
+from symbolon_registry.session import Session
 from symbolon_registry.support.errors import SymbolonError, UsageError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.waiting import Wait, announcing_waits

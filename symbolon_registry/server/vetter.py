@@ -8,12 +8,12 @@ from pathlib import Path
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.config.home import Home
 from symbolon_registry.config.tokens import Token
-from symbolon_registry.engine.processes.pool import cores
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.ops.offer_upload import AcceptedOffer, accept_offer
-from symbolon_registry.ops.session import Session
 from symbolon_registry.ops.upload import AcceptedUpload, accept_upload
+from symbolon_registry.session import Session
 from symbolon_registry.support.errors import CancelledError, NoSandboxError
+from symbolon_registry.support.parallel import cores
 
 
 class Vetter:

@@ -131,6 +131,13 @@ class NotFoundError(SymbolonError):
     hint = "check the spelling"
 
 
+class NoProjectError(NotFoundError):
+    """There is no project file here or above."""
+
+    code = "no_project"
+    hint = "`symbolon add core/date-parse@1` starts one, and --project DIR names one"
+
+
 class AlreadyExistsError(SymbolonError):
     """Something is in the place that a command would write to."""
 

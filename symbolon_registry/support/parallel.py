@@ -17,6 +17,10 @@ LOADING_PYDANTIC = threading.Lock()
 """Its modules import each other, so two threads that began with different ones could see one half made."""
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], threads: int = 8) -> list[Result]:
     """Call `work` on each item and return the results in order.
 

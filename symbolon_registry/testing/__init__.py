@@ -4,7 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symbolon_registry.testing.fakes import Fake, UnexpectedCall, fake
+    from symbolon_registry.faking.answers import UnexpectedCall
+    from symbolon_registry.faking.fake import Fake
+    from symbolon_registry.testing.fakes import fake
 
 __all__ = ["Fake", "UnexpectedCall", "fake"]
 
@@ -13,4 +15,5 @@ def __getattr__(name: str) -> Any:
     """Load the names on first use, since every run of pytest imports this package for its plugin."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.fakes"), name)
+    module = {"Fake": "faking.fake", "UnexpectedCall": "faking.answers", "fake": "testing.fakes"}[name]
+    return getattr(importlib.import_module(f"symbolon_registry.{module}"), name)

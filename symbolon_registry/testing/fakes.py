@@ -4,11 +4,10 @@ import os
 from contextlib import closing
 from typing import Literal
 
-from symbolon_registry.ops import fake as faking
-from symbolon_registry.ops.fake import Fake as Fake
-from symbolon_registry.ops.fake import UnexpectedCall as UnexpectedCall
+from symbolon_registry.faking.fake import Fake
+from symbolon_registry.ops import fake as fake_operation
 from symbolon_registry.ops.pins import locate_pinned
-from symbolon_registry.ops.session import Session
+from symbolon_registry.session import Session
 from symbolon_registry.support.observer import PythonWarnings
 
 
@@ -27,4 +26,4 @@ def fake(
     """
     with closing(Session(PythonWarnings(), project, offline=True)) as session:
         parts = session.project, session.admission, session.own_engine
-        return faking.fake(*parts, locate_pinned(session.project, name), answers=answers, call=call)
+        return fake_operation.fake(*parts, locate_pinned(session.project, name), answers=answers, call=call)

@@ -8,12 +8,13 @@ from typing import Any
 import pytest
 
 from symbolon_registry.artifacts.names import Alias
-from symbolon_registry.engine.implementation import RunOptions
+from symbolon_registry.engine.grants import Access
+from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.ops.build import SyncedProject
-from symbolon_registry.ops.pins import NoProjectError, nearest_project_file
-from symbolon_registry.ops.session import Session
+from symbolon_registry.ops.pins import project_files_around
 from symbolon_registry.running.binding import BoundContract, BuildResult, check_names, run_binding
-from symbolon_registry.support.errors import SymbolonError
+from symbolon_registry.session import Session
+from symbolon_registry.support.errors import NoProjectError, SymbolonError
 from symbolon_registry.support.hints import in_project
 from symbolon_registry.support.observer import PythonWarnings
 from symbolon_registry.support.text import printable
@@ -65,7 +66,7 @@ class ProjectPlugin:
 def _projects_around(paths: Iterable[Path]) -> list[Path]:
     """Find the file of each project that one of the paths lies in."""
     try:
-        return list(dict.fromkeys(filter(None, map(nearest_project_file, paths))))
+        return project_files_around(paths)
     except SymbolonError as error:
         raise pytest.UsageError(_message(error)) from None
 
@@ -81,7 +82,7 @@ class ProjectFile(pytest.File):
 
     def collect(self) -> Iterator["ContractCollector"]:
         option = self.config.getoption
-        options = RunOptions(
+        access = Access(
             next(iter(option("symbolon_python")), None),
             tuple(option("symbolon_pass_env")),
             option("symbolon_allow_network"),
@@ -94,16 +95,16 @@ class ProjectFile(pytest.File):
         for entry in synced.bound_entries():
             prepare = partial(synced.bound, entry)
             yield ContractCollector.from_parent(
-                self, name=str(entry.alias), parts=self._parts, prepare=prepare, options=options
+                self, name=str(entry.alias), parts=self._parts, prepare=prepare, access=access
             )
 
 
 class ContractCollector(pytest.Collector):
     def __init__(
-        self, *, parts: Session, prepare: Callable[[], BoundContract], options: RunOptions, **details: Any
+        self, *, parts: Session, prepare: Callable[[], BoundContract], access: Access, **details: Any
     ) -> None:
         super().__init__(**details)
-        self._parts, self._prepare, self._options = parts, prepare, options
+        self._parts, self._prepare, self._access = parts, prepare, access
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -119,7 +120,8 @@ class ContractCollector(pytest.Collector):
     def result(self) -> BuildResult:
         """One run, on all cores, answers for every item that was selected."""
         only = [item.name for item in self.session.items if item.parent is self]
-        return run_binding(self._parts.project, self._parts.engine, self._bound, self._options, only=only)
+        project, engine = self._parts.project, self._parts.engine
+        return run_binding(project, engine, self._bound, self._access, Purpose.feedback(), only=only)
 
 
 class ContractCheck(pytest.Item):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from symbolon_registry.testing.fakes import Fake
+    from symbolon_registry.faking.fake import Fake
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.folder import find_contracts
-from symbolon_registry.engine.processes.pool import cores
+from symbolon_registry.support.parallel import cores
 from tests.benchmarks.measuring import compare, in_turn, memory_of, program, remove, run, scratch
 from tests.support import BUNDLED, write_files
 

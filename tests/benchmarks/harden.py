@@ -14,7 +14,7 @@ from pathlib import Path
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.folder import find_contracts
 from symbolon_registry.contract.examples import read_examples
-from symbolon_registry.engine.processes.pool import cores
+from symbolon_registry.support.parallel import cores
 from tests.benchmarks.measuring import in_turn, program, remove, run, scratch
 from tests.support import BUNDLED, ROOT, write_files
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.jobs.reuse import recording
 from symbolon_registry.engine.jobs.reuse.recording import gist_of
 from symbolon_registry.engine.jobs.reuse.replay import may_replay
@@ -198,7 +197,7 @@ def test_a_property_that_its_replies_do_not_decide_is_always_run(check, source):
     ],
 )
 def test_a_clock_anywhere_in_the_spec_rules_replay_out(path, source, is_replayed):
-    assert may_replay(Archive.pack({path: source.encode()}), RunOptions()) is is_replayed
+    assert may_replay(Archive.pack({path: source.encode()})) is is_replayed
 
 
 def rewrite_recordings(symbolon, change):

@@ -45,7 +45,7 @@ def offer_untested(user, index, name, source, alias=CONTRACT, files=None):
 
 def use(user, name="ann/words"):
     """Make the project use an offer, as the scene for a test of something else."""
-    with sharing_passes("use"):
+    with sharing_passes("offers.trial"):
         user("add", CONTRACT, "--use", name)
 
 

@@ -39,7 +39,7 @@ def implementation(user, name="words", source=REFERENCE, files=None, contract=CO
 def offer(user, name="ann/words", source=REFERENCE, files=None, index="team"):
     """Offer this code, and return the result."""
     folder = implementation(user, name.replace("/", "-"), source, files)
-    with sharing_passes("offer"):
+    with sharing_passes("ops.offer"):
         return user.result("offer", folder, "--as", name, "--index", index)
 
 
@@ -52,16 +52,16 @@ def sharing_passes(operation):
     It is for setting the scene. A test of what the operation runs calls the command itself.
     """
 
-    def run_once(project, engine, contract, archive, label, options, *, compare):
-        key = (contract.archive.digest, archive.digest, options, compare)
+    def run_once(project, engine, contract, archive, label):
+        key = (contract.archive.digest, archive.digest)
         if not (run := _passes.get(key)):
-            run = run_offered(project, engine, contract, archive, label, options, compare=compare)
+            run = run_offered(project, engine, contract, archive, label)
         if run.trial.ok:
             _passes[key] = run
         now = datetime.now(UTC)
         return replace(run, trial=replace(run.trial, implementation=label), started=now, finished=now)
 
-    return mock.patch(f"symbolon_registry.ops.{operation}.run_offered", run_once)
+    return mock.patch(f"symbolon_registry.{operation}.run_offered", run_once)
 
 
 def write_policy(user, *trusted, settings=""):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from symbolon_registry.engine.calls.drivers.program import Surroundings
-from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.support.errors import ImplementationError
 from tests.offers.consumers import offer_untested
 from tests.offers.publishers import CONTRACT
@@ -28,9 +29,9 @@ def readable(tmp_path, word, files=None):
     folder = write_files(tmp_path / "offer", files or {"data": ""})
     for path in files or ():
         (folder / path).chmod(0o755)
-    offer = Implementation("ann/words@1", folder, command=(str(word),), is_offer=True)
-    options = RunOptions(python=sys.executable, isolated=True, project=tmp_path / "project")
-    program = Surroundings(offer, options, None, confined=True).command(offer.command)
+    offer = Implementation("ann/words@1", folder, command=(str(word),))
+    grants = Grants.for_offer(sys.executable, tmp_path / "project", [])
+    program = Surroundings(offer, grants, None, confined=True).command(offer.command)
     return set(map(Path, program.permissions.read))
 
 

@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from symbolon_registry import SymbolonError
+from symbolon_registry.resolve import Candidate
 from symbolon_registry.testing import UnexpectedCall, fake
 from tests.support import BUNDLED, changed, contract, write_contract, write_files
 
@@ -81,7 +82,7 @@ def test_a_call_that_hangs_is_given_up_and_the_next_is_answered(engine):
         '    __import__("time").sleep(len(data["text"]) // 9 * 99)\n    words =',
     )
     archive = contract(files=sleeper | changed("symbolon.toml", "= 60", "= 2"))
-    with engine.loaded_reference(archive, trusted=True) as reference:
+    with engine.loaded_reference(Candidate(archive, own=True)) as reference:
         assert "did not answer within 2 s" in reference.call('{"text": "a long text"}').message
         assert reference.call('{"text": "a b"}').output == {"words": 2}
 

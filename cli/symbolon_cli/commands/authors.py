@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from symbolon_cli.builds import show_rounds
-from symbolon_cli.commands.starting import init as init
+from symbolon_cli.console import Answer
 from symbolon_cli.frame import (
     NAME,
     PATH,
     REF,
-    Answer,
     App,
     command,
     implementation,
@@ -25,6 +24,12 @@ from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, tab
 from symbolon_cli.views import diff_lines
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId, Ref
+
+if TYPE_CHECKING:
+    from symbolon_registry.engine.grants import Access
+    from symbolon_registry.engine.implementation import Calling
+    from symbolon_registry.engine.purpose import Purpose
+    from symbolon_registry.engine.report import ImplementationReport
 
 _MOST_UNDECIDED = 10
 
@@ -85,21 +90,30 @@ def digest(app: App, folder: Path) -> "Answer[ops.digest.FolderDigest]":
 @running
 @selecting
 def test(
-    app: App, ref: Ref, words: tuple[str, ...], watch: bool, options: "ops.test.RunOptions"
-) -> "Answer[ops.test.ImplementationReport]":
+    app: App,
+    ref: Ref,
+    words: tuple[str, ...],
+    watch: bool,
+    calling: "Calling",
+    access: "Access",
+    purpose: "Purpose",
+) -> "Answer[ImplementationReport]":
     """Hold an implementation to a contract.
 
     IMPL is a Python file, pkg.module:function, file.js:name, package:name, a folder with
     symbolon-impl.toml, a service's URL, or a command. For a document, it is a module or a class.
     """
+    from symbolon_registry.engine.grants import Provenance
+
     session = app.session
     parts = session.project, session.admission, session.engine
+    code = ops.test.NamedCode(words, calling, access, Provenance.TYPED)
     if watch:
-        show_rounds(app, ops.watch.watch_test(*parts, ref, words, options), _tested)
-    return _tested(ops.test.test(*parts, ref, words, options))
+        show_rounds(app, ops.watch.watch_test(*parts, ref, code, purpose), _tested)
+    return _tested(ops.test.test(*parts, ref, code, purpose))
 
 
-def _tested(report: "ops.test.ImplementationReport") -> "Answer[ops.test.ImplementationReport]":
+def _tested(report: "ImplementationReport") -> "Answer[ImplementationReport]":
     lines = [strong(f"{report.alias}: {report.implementation}"), *test_lines(report.checks)]
     if rows := report.not_run:
         names = ", ".join(rows[:5]) + (", ..." if len(rows) > 5 else "")

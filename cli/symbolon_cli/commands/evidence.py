@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from symbolon_cli.console import Answer
 from symbolon_cli.frame import (
     INSTANT,
     PATH,
     REF,
-    Answer,
     App,
     calling,
     command,
@@ -23,6 +24,10 @@ from symbolon_cli.text import Line, bad, faint, good, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Ref
 from symbolon_registry.support.hints import as_command
+
+if TYPE_CHECKING:
+    from symbolon_registry.engine.grants import Access
+    from symbolon_registry.engine.implementation import Calling
 
 
 @command("keygen")
@@ -39,11 +44,10 @@ def keygen(app: App) -> "Answer[ops.attest.NewKey]":
 @click.option("--entrypoint", metavar="FILE[:NAME]", help="The file in DIR to load, and what to call there.")
 @calling
 def impl_init(
-    app: App, folder: Path, contract: Ref, entrypoint: str | None, call: str | None, raises: tuple[str, ...]
+    app: App, folder: Path, contract: Ref, entrypoint: str | None, calling: "Calling"
 ) -> "Answer[ops.attest.ImplInitResult]":
     """Write or re-pin an implementation folder's manifest."""
-    how = ops.test.Calling.parse(call, raises)
-    result = ops.attest.impl_init(app.session.project, folder, contract, how, entrypoint)
+    result = ops.attest.impl_init(app.session.project, folder, contract, calling, entrypoint)
     verb = good("Wrote" if result.created else "Re-pinned")
     return Answer(result, [[verb, f" {result.path} for {result.alias} {result.contract.short}"]])
 
@@ -65,10 +69,11 @@ def attest(
     out: Path | None,
     publish: bool,
     index: str | None,
-    options: "ops.test.RunOptions",
+    calling: "Calling",
+    access: "Access",
 ) -> "Answer[ops.attest.AttestResult]":
     """Test an implementation folder or an offer, and sign the result."""
-    if publish and (flags := options.flags()):
+    if publish and (flags := [*calling.flags(), *access.flags()]):
         raise click.UsageError(
             f"an offer is tested as its users will run it, so --publish takes no {flags[0]}"
         )
@@ -78,7 +83,7 @@ def attest(
     if publish:
         result = ops.offer_evidence.attest_offer(project, admission, engine, ref, folder, index, out)
     elif out:
-        result = ops.attest.attest(project, admission, engine, ref, folder, options, out)
+        result = ops.attest.attest(project, admission, engine, ref, folder, calling, access, out)
     else:
         raise click.UsageError("give --out FILE, or --publish")
     verb = good("Attested a pass") if result.passed else bad("Attested a failure")
@@ -112,7 +117,8 @@ def verify(
     rerun: bool,
     policy: Path | None,
     at: datetime | None,
-    options: "ops.test.RunOptions",
+    calling: "Calling",
+    access: "Access",
 ) -> "Answer[ops.verify.VerifyResult | ops.verify.PolicyResult]":
     """Check attestations. Only a trusted pass exits 0."""
     if rerun and not (contract and impl):
@@ -123,9 +129,9 @@ def verify(
     if policy:
         receipt = ops.verify.apply_policy(session.project, files, policy, contract, impl, at)
         return Answer(receipt, _receipt_lines(receipt), receipt.error)
-    rerun_with = options if rerun else None
+    rerun_with = access if rerun else None
     result = ops.verify.verify(
-        session.project, session.admission, session.engine, files, trust, contract, impl, rerun_with
+        session.project, session.admission, session.engine, files, trust, contract, impl, rerun_with, calling
     )
     return Answer(result, _verify_lines(result), result.error)
 
@@ -181,11 +187,13 @@ def plant(app: App, ref: Ref, out: Path) -> "Answer[ops.canary.PlantedCanary]":
 @implementation
 @running
 def check(
-    app: App, record: Path, words: tuple[str, ...], options: "ops.test.RunOptions"
+    app: App, record: Path, words: tuple[str, ...], calling: "Calling", access: "Access"
 ) -> "Answer[ops.canary.CanaryResult]":
     """Tell whether a build follows the spec or was fitted to the examples."""
     session = app.session
-    result = ops.canary.check(session.project, session.admission, session.engine, record, words, options)
+    result = ops.canary.check(
+        session.project, session.admission, session.engine, record, words, calling, access
+    )
     return Answer(result, [*test_lines(result.trial.checks), _VERDICTS[result.verdict]], result.error)
 
 

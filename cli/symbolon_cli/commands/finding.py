@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from symbolon_cli.frame import PATH, REF, Answer, App, command, group
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import PATH, REF, App, command, group
 from symbolon_cli.text import Line, bad, count, faint, good, strong, table
 from symbolon_cli.views import lineage_lines
 from symbolon_registry import ops

@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from symbolon_cli.frame import Answer, App, command, group
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import App, command, group
 from symbolon_cli.text import Line, bad, count, faint, good, table
 from symbolon_cli.views import nearby
 from symbolon_registry import ops

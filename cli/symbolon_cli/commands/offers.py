@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from symbolon_cli.frame import NAME, PATH, REF, Answer, App, command, to_index
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import NAME, PATH, REF, App, command, to_index
 from symbolon_cli.reports import test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
 from symbolon_registry import ops

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from symbolon_cli.frame import PATH, Answer, App, command
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import PATH, App, command
 from symbolon_cli.text import bad, faint, good, table
 from symbolon_registry import ops
 

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from symbolon_cli.builds import monorepo_build_lines, monorepo_sync_lines, show_rounds
+from symbolon_cli.console import Answer
 from symbolon_cli.frame import (
     NAME,
     PATH,
     REF,
-    Answer,
     App,
     calling,
     command,
@@ -29,6 +29,11 @@ from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
 from symbolon_registry.support.errors import UsageError
 from symbolon_registry.support.visible import visible_json
+
+if TYPE_CHECKING:
+    from symbolon_registry.engine.grants import Access
+    from symbolon_registry.engine.implementation import Calling
+    from symbolon_registry.project.sync import SyncResult
 
 _LONGEST_FAILURE = 160
 
@@ -74,7 +79,8 @@ def add(
     parts: str | None,
     keep: bool,
     editable: bool,
-    options: "ops.test.RunOptions",
+    calling: "Calling",
+    access: "Access",
 ) -> "Answer[ops.add.AddResult]":
     """Vet contracts, install them in this project and pin them.
 
@@ -85,7 +91,13 @@ def add(
         others = {"--index": index, "--digest": digest, "--parts": parts, "--strict": strict}
         _refuse_with("--editable", others | {"--use": use is not None})
         result = ops.add.add_editable(
-            project, admission, list(map(Path, refs)), implementation=impl, keep=keep, options=options
+            project,
+            admission,
+            list(map(Path, refs)),
+            implementation=impl,
+            keep=keep,
+            calling=calling,
+            access=access,
         )
     else:
         result = ops.add.add(
@@ -96,7 +108,8 @@ def add(
             implementation=impl,
             keep=keep,
             digest=digest,
-            options=options,
+            calling=calling,
+            access=access,
             parts=None if parts is None else parts.replace(",", " ").split(),
             use=use,
             strict=strict,
@@ -130,7 +143,7 @@ def _top(app: App) -> Path:
 
 @command("remove core/date-parse", "remove core/csv-to-records@1")
 @click.argument("names", metavar="ID...", type=NAME, nargs=-1, required=True)
-def remove(app: App, names: tuple[Alias | ContractId, ...]) -> "Answer[ops.sync.SyncResult]":
+def remove(app: App, names: tuple[Alias | ContractId, ...]) -> "Answer[SyncResult]":
     """Take contracts out of this project."""
     result = ops.remove.remove(app.session.project, app.session.admission, names)
     return Answer(result, change_lines(result))
@@ -142,7 +155,7 @@ def remove(app: App, names: tuple[Alias | ContractId, ...]) -> "Answer[ops.sync.
 @trust_lock
 def sync(
     app: App, locked: bool, trust_lock: bool, every: bool
-) -> "Answer[ops.sync.SyncResult | ops.monorepo.MonorepoSync]":
+) -> "Answer[SyncResult | ops.monorepo.MonorepoSync]":
     """Install what the project pins, and restore what differs."""
     if every:
         synced = ops.monorepo.sync_all(
@@ -169,7 +182,7 @@ def update(
     check: bool,
     repin: bool,
     strict: bool,
-    options: "ops.test.RunOptions",
+    access: "Access",
 ) -> "Answer[ops.update.UpdateResult]":
     """Move pins to the newest versions, and say what that changes."""
     if check and not dry_run:
@@ -180,7 +193,7 @@ def update(
         session.admission,
         session.engine,
         names,
-        options,
+        access,
         dry_run=dry_run,
         repin=repin,
         strict=strict,
@@ -311,14 +324,14 @@ def allow(app: App, names: tuple[Alias | ContractId, ...], revoke: bool) -> "Ans
 @click.argument("ref", type=REF)
 @click.argument("text", metavar="JSON")
 @running
-def call(app: App, ref: Ref, text: str, options: "ops.test.RunOptions") -> "Answer[ops.call.CallResult]":
+def call(app: App, ref: Ref, text: str, access: "Access") -> "Answer[ops.call.CallResult]":
     """Run a contract's implementation on one input, confined.
 
     JSON is the input, or - to read it from standard input. The output is printed as one line of JSON. Both
     are checked against the contract's schemas.
     """
     session, value = app.session, ops.call.read_input(sys.stdin.buffer if text == "-" else text)
-    result = ops.call.call(session.project, session.admission, session.engine, ref, value, options)
+    result = ops.call.call(session.project, session.admission, session.engine, ref, value, access)
     if result.error:
         return Answer(result, error=result.error)
     # Python's own escapes, for what another encoding lacks, are no JSON.
@@ -343,16 +356,18 @@ def fake(app: App, ref: Ref, answers: str, port: int | None) -> Answer[None]:
     Each line of standard input is an input. Each line of standard output is {"output": ...} or
     {"error": {"type": ..., "message": ...}}. With --port, an input is the body of a POST.
     """
+    from symbolon_registry.faking.serving import FakeServer, reply_to
+
     app.console.json = False
     project, admission, engine = app.session.project, app.session.admission, app.session.engine
     stand_in = app.enter_context(
         ops.fake.fake(project, admission, lambda: nullcontext(engine), project.locate(ref), answers=answers)
     )
     if port is not None:
-        with ops.fake.FakeServer(stand_in, port) as server:
+        with FakeServer(stand_in, port) as server:
             click.echo(f"Listening on {server.url}")
             server.serve_forever()
     for line in sys.stdin.buffer:
         if line.strip():
-            click.echo(ops.fake.reply_to(stand_in, line))
+            click.echo(reply_to(stand_in, line))
     return Answer(None)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from symbolon_cli.frame import ALIAS, PATH, REF, Answer, App, command, to_index, with_ancestors
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import ALIAS, PATH, REF, App, command, to_index, with_ancestors
 from symbolon_cli.text import good
 from symbolon_cli.views import release_lines
 from symbolon_registry import ops

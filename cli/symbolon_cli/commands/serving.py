@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from symbolon_cli.frame import PATH, Answer, App, command, group
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import PATH, App, command, group
 from symbolon_cli.text import faint, good, table
 from symbolon_registry import ops
 from symbolon_registry.support.errors import MissingExtraError

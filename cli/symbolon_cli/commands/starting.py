@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from symbolon_cli.frame import NAME, PATH, Answer, App, command
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import NAME, PATH, App, command
 from symbolon_cli.text import Line, count, faint, good, notice, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId
@@ -108,7 +109,7 @@ def _document(name: Alias | ContractId, source: str | None) -> "Answer[ops.draft
 def _from_table(
     app: App, name: Alias | ContractId, file: Path, given: dict[str, Any]
 ) -> "Answer[ops.adopt.TableAdoption]":
-    columns = ops.adopt.Columns.parse(*(given[each] for each in _OPTIONS_OF["--examples"]))
+    columns = ops.adopt.columns_of(*(given[each] for each in _OPTIONS_OF["--examples"]))
     made = ops.adopt.from_table(app.session.engine, app.session.verdicts, name, file, columns, Path())
     several = f", and {count(made.any_of, 'case')} with several right answers" if made.any_of else ""
     lines = [*_created(made, [["examples", f"{made.examples:,}{several}"]])]
@@ -122,9 +123,11 @@ def _from_table(
 def _from_code(
     app: App, name: Alias | ContractId, implementation: str, given: dict[str, Any]
 ) -> "Answer[ops.adopt.CodeAdoption]":
-    calling = ops.test.Calling.parse(given["call"])
-    options = ops.test.RunOptions(python=given["python"], allow_read=given["allow_read"], calling=calling)
-    source = ops.adopt.CodeSource(implementation, options, given["command"])
+    from symbolon_registry.engine.grants import Access
+    from symbolon_registry.engine.implementation import Calling
+
+    access = Access(python=given["python"], allow_read=given["allow_read"])
+    source = ops.adopt.CodeSource(implementation, Calling.parse(given["call"]), access, given["command"])
     session = app.session
     made = ops.adopt.from_code(
         session.project, session.packages, session.engine, session.verdicts, name, source, Path()

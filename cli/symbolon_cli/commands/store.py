@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from symbolon_cli.frame import PATH, Answer, App, command, group
+from symbolon_cli.console import Answer
+from symbolon_cli.frame import PATH, App, command, group
 from symbolon_cli.text import Line, bad, count, faint, good, notice, table
 from symbolon_registry import ops
 

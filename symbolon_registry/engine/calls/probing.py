@@ -16,10 +16,12 @@ from typing import Any
 from symbolon_registry.engine import hosts
 from symbolon_registry.engine.calls.drivers.program import Program, Surroundings
 from symbolon_registry.engine.calls.drivers.python import import_plan
-from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.processes.budget import Stopwatch
+from symbolon_registry.engine.processes.pipes import FloodError
 from symbolon_registry.engine.processes.pool import Pool
-from symbolon_registry.engine.processes.process import FloodError, Process
+from symbolon_registry.engine.processes.process import Process
 from symbolon_registry.engine.protocol import reader_of
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, NotFoundError
@@ -240,10 +242,10 @@ class Probe:
 
 
 def open_probe(
-    implementation: Implementation, options: RunOptions, alias: str, pool: Pool, *, confined: bool
+    implementation: Implementation, grants: Grants, alias: str, pool: Pool, *, confined: bool
 ) -> Probe:
     """The code gets the surroundings that `test` would give it."""
-    surroundings = Surroundings(implementation, options, pool, confined)
+    surroundings = Surroundings(implementation, grants, pool, confined)
     target, paths = import_plan(surroundings)
     argv = [
         str(surroundings.python),

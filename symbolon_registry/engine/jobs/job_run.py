@@ -11,8 +11,9 @@ from symbolon_registry.engine.calls.drivers.driver import Caller
 from symbolon_registry.engine.jobs.conversation import Conversation, Ended, JobOutcome, MakeCall, Peer
 from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.processes.launch import Launch, Preload
+from symbolon_registry.engine.processes.pipes import FloodError
 from symbolon_registry.engine.processes.pool import Pool
-from symbolon_registry.engine.processes.process import FloodError, KeepWaiting, Process
+from symbolon_registry.engine.processes.process import KeepWaiting, Process
 from symbolon_registry.engine.protocol import (
     CALL_NOTE,
     Assignment,

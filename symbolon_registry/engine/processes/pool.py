@@ -1,6 +1,5 @@
 """The cores, the supervisor and the temporary folder that all jobs of one engine share."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -13,13 +12,10 @@ from typing import TypeVar
 from symbolon_registry.engine.processes.launchers import open_launcher
 from symbolon_registry.engine.processes.scratch import remove_tree
 from symbolon_registry.support.errors import CancelledError
+from symbolon_registry.support.parallel import cores
 from symbolon_registry.support.waiting import stop_if_asked
 
 Result = TypeVar("Result")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:

@@ -10,7 +10,6 @@ from typing import Self
 from symbolon_registry.engine.processes.launch import Launch
 from symbolon_registry.engine.processes.launchers import Launcher
 from symbolon_registry.engine.processes.output import OutputFile, OutputTail
-from symbolon_registry.engine.processes.pipes import FloodError as FloodError
 from symbolon_registry.engine.processes.pipes import PolledPipes, ThreadedPipes
 from symbolon_registry.sandbox.refusals import with_cause
 from symbolon_registry.support.files import MIB

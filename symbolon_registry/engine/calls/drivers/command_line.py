@@ -10,7 +10,8 @@ from typing import Any
 from symbolon_registry.artifacts.paths import MAX_BYTES, MAX_FILES
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
 from symbolon_registry.engine.calls.drivers.program import Program
-from symbolon_registry.engine.processes.process import FloodError, KeepWaiting, Process
+from symbolon_registry.engine.processes.pipes import FloodError
+from symbolon_registry.engine.processes.process import KeepWaiting, Process
 from symbolon_registry.engine.protocol import Exited, Reply
 from symbolon_registry.sandbox import MAX_OUTPUT_BYTES
 from symbolon_registry.support.files import MIB

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from symbolon_registry.engine.processes.process import FloodError, KeepWaiting
+from symbolon_registry.engine.processes.pipes import FloodError
+from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Breached, Reply
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
 from symbolon_registry.engine.calls.drivers.json_lines import JsonLinesDriver
 from symbolon_registry.engine.calls.drivers.program import Program
-from symbolon_registry.engine.processes.process import FloodError, KeepWaiting
+from symbolon_registry.engine.processes.pipes import FloodError
+from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, Problem, UnsupportedError

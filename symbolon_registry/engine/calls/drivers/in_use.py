@@ -6,7 +6,6 @@ default that a factory makes, and observe.py for a command line. That code has a
 
 import builtins
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,8 @@ from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.drivers.python import python_driver
 from symbolon_registry.engine.calls.drivers.renaming import counted_as
 from symbolon_registry.engine.calls.loose_results import LooseResult
-from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Breached, Exited, Raised, Reply, Returned
@@ -44,9 +44,9 @@ def assistant_driver(
     """Serve schema.py and observe.py of the contract that is unpacked in `folder`."""
     file = folder / "_assistant.py"
     file.write_text(importing_from(packages) + _ASSISTANT, "utf-8")
-    options = RunOptions(python=sys.executable, isolated=True, allow_read=tuple(packages))
+    grants = Grants.for_contract_code(packages)
     return python_driver(
-        Surroundings(Implementation(label, folder, str(file)), options, pool, confined), "run"
+        Surroundings(Implementation(label, folder, str(file)), grants, pool, confined), "run"
     )()
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
 from symbolon_registry.engine.calls.drivers.program import Program
 from symbolon_registry.engine.processes.output import OutputFile
-from symbolon_registry.engine.processes.process import FloodError, KeepWaiting, Process
+from symbolon_registry.engine.processes.pipes import FloodError
+from symbolon_registry.engine.processes.process import KeepWaiting, Process
 from symbolon_registry.engine.protocol import Raised, Reply, Returned
 from symbolon_registry.support.files import MIB
 from symbolon_registry.support.strict_json import loads

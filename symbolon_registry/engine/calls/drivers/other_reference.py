@@ -1,7 +1,6 @@
 """Calls one contract's reference as an implementation of another contract, which `diff` needs."""
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,8 @@ from symbolon_registry.contract.schemas import Schema, as_known_to, read_schema,
 from symbolon_registry.engine.calls.drivers.driver import Driver, NewDriver
 from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.drivers.python import python_driver
-from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Reply, Returned
@@ -91,8 +91,8 @@ def other_reference_driver(
         body = _THROUGH_THE_MODEL if has_factory else _AS_IT_IS
         file.write_text(importing_from(packages) + body.format(function=function), "utf-8")
     implementation = Implementation(label, folder, str(file))
-    options = RunOptions(python=sys.executable, isolated=True, allow_read=tuple(packages))
-    inner = python_driver(Surroundings(implementation, options, pool, confined), function)
+    grants = Grants.for_contract_code(packages)
+    inner = python_driver(Surroundings(implementation, grants, pool, confined), function)
     inputs, outputs = read_schema(own.files, "Input"), read_schema(own.files, "Output")
     expected = read_schema(spec.files, "Output")
     return lambda: OtherReferenceDriver(inner(), inputs, outputs, expected)

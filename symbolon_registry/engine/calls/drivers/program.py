@@ -10,8 +10,9 @@ from pathlib import Path
 
 from symbolon_registry import sandbox
 from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer
+from symbolon_registry.engine.grants import Grants, Provenance
 from symbolon_registry.engine.hosts import python_host
-from symbolon_registry.engine.implementation import Implementation, RunOptions
+from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.processes.launch import Launch
 from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.environments.interpreters import (
@@ -49,14 +50,12 @@ class Program:
 class Surroundings:
     """Where an implementation runs: in which project, under which Python, and with which rights."""
 
-    def __init__(
-        self, implementation: Implementation, options: RunOptions, pool: Pool, confined: bool
-    ) -> None:
+    def __init__(self, implementation: Implementation, grants: Grants, pool: Pool, confined: bool) -> None:
         self.implementation = implementation
-        self.calling = implementation.called_with(options.calling)
-        self.root = _root_of(implementation.folder, options)
-        self.python = choose_python(options.python, options.project or self.root)
-        self._options = options
+        self.calling = implementation.calling
+        self.root = _root_of(implementation.folder, grants)
+        self.python = choose_python(grants.access.python, grants.project or self.root)
+        self._grants = grants
         self._pool = pool
         self._confined = confined
 
@@ -90,7 +89,7 @@ class Surroundings:
         variables = {"PYTHONUNBUFFERED": "1", "PATH": path}
         if argv[:2] == [str(self.python), "-m"]:
             variables["PYTHONPATH"] = os.pathsep.join(self.import_paths(self.implementation.folder))
-        variables |= {name: os.environ[name] for name in self._options.pass_env if name in os.environ}
+        variables |= {name: os.environ[name] for name in self._grants.access.pass_env if name in os.environ}
         argv = self._without_old_bytecode(argv, variables)
         permissions = self._permissions(argv, executables, own_files) if self._confined else None
         return Program(self._pool, argv, self.root, working_folder, variables, permissions)
@@ -111,8 +110,8 @@ class Surroundings:
     def find_program(self, word: str) -> Path:
         if word in ("python", "python3"):
             return self.python
-        if self.implementation.is_offer:
-            word = str(find_for_offer(word, self.implementation, self.python, self._options.project))
+        if self._grants.provenance is Provenance.OFFERED:
+            word = str(find_for_offer(word, self.implementation, self.python, self._grants.project))
         own = self.implementation.folder / word
         installed = shutil.which(word, path=str(self.python.parent)) or shutil.which(word)
         if not (found := own if os.path.isfile(own) else installed):
@@ -127,23 +126,24 @@ class Surroundings:
     def _permissions(
         self, argv: Sequence[str], executables: Sequence[Path], own_files: Sequence[Path]
     ) -> sandbox.Permissions:
-        options, hidden = self._options, self._options.hidden
-        if self.implementation.is_offer:
+        grants, access, hidden = self._grants, self._grants.access, self._grants.hidden
+        if self._grants.provenance is Provenance.OFFERED:
             # Its own programs are readable as it is, and a pyvenv.cfg beside them could name any other.
             executables = [each for each in executables if not each.is_relative_to(self.root)]
-            hidden += (options.project,) if options.project else ()
-        readable = [*own_files, _STARTUP, *visible_entries(self.root), *options.allow_read]
+            hidden += (grants.project,) if grants.project else ()
+        readable = [*own_files, _STARTUP, *visible_entries(self.root), *access.allow_read]
         readable += (part for executable in executables for part in files_needed_by(executable))
         # A command in a file may be a stranger's, so only one that the user typed makes its files readable.
-        if self.implementation.typed and self.implementation.command and not options.isolated:
+        is_bare_command = self.implementation.command and not self.implementation.has_manifest
+        if grants.provenance is Provenance.TYPED and is_bare_command:
             readable += (Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word))
-        allowed = sandbox.Permissions.for_program(readable, network=options.allow_network, browse=[self.root])
+        allowed = sandbox.Permissions.for_program(readable, network=access.allow_network, browse=[self.root])
         return allowed.hiding(hidden)
 
 
-def _root_of(folder: Path, options: RunOptions) -> Path:
-    if options.isolated:
+def _root_of(folder: Path, grants: Grants) -> Path:
+    if not grants.reads_project:
         return folder
-    if options.project and folder.is_relative_to(options.project):
-        return options.project
+    if grants.project and folder.is_relative_to(grants.project):
+        return grants.project
     return project_around(folder)

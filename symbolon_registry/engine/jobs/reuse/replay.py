@@ -16,7 +16,6 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import MUTANTS
 from symbolon_registry.contract.mutants import Mutant
 from symbolon_registry.engine.calls.drivers.driver import Caller
-from symbolon_registry.engine.implementation import RunOptions
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.job_run import JobRun, long_way
 from symbolon_registry.engine.jobs.reuse.entries import Entries
@@ -31,10 +30,8 @@ _USES_A_CLOCK = re.compile(
 )
 
 
-def may_replay(archive: Archive, options: RunOptions) -> bool:
-    """Nothing that comes of the network or a credential is recorded, nor a spec that may time its calls."""
-    if options.spec.fresh or options.allow_network or options.pass_env:
-        return False
+def may_replay(archive: Archive) -> bool:
+    """A spec that may time its calls is not recorded."""
     spec_sources = (
         content.decode("utf-8-sig", errors="replace")
         for path, content in archive.files.items()

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.observer import Observer, ProjectObserver
 
 if TYPE_CHECKING:
+    from symbolon_registry.artifacts.names import Alias
     from symbolon_registry.project.folder import ProjectFolder
 
 _lent_project: ContextVar[ProjectFolder] = ContextVar("lent_project")
@@ -46,7 +46,9 @@ class Session:
         self.observer = observer
         self.home = home = home or Home.find()
         self.config = UserConfig(home.config_file, Cache(home.cache))
-        self.packages = PackageSupply(home.cache, observer, offline=offline, given=packages)
+        self.packages = PackageSupply(
+            home.cache, observer, offline=offline, given=packages, recorded=self._recorded_packages
+        )
         self.engine = LazyEngine(
             observer, jobs, lambda: not (no_sandbox or self.config.no_sandbox), self.packages
         )
@@ -55,21 +57,25 @@ class Session:
         self.verdicts = VerdictCache(Cache(home.cache), self.engine)
         self.admission = Admission(self.resolver, self.verdicts)
         self._offline = offline
+        self._project: ProjectFolder | None = None
         self._folder = None if folder is None else Path(folder)
 
-    @cached_property
+    @property
     def project(self) -> ProjectFolder:
         from symbolon_registry.project.folder import ProjectFolder  # A cached `validate` does without it.
 
-        project = ProjectFolder(self._folder, self.home, self.resolver)
-        self.packages.recorded = lambda: project.settings().packages
-        return project
+        self._project = self._project or ProjectFolder(self._folder, self.home, self.resolver)
+        return self._project
+
+    def _recorded_packages(self) -> Mapping[Alias, Sequence[str]]:
+        """Read what the project supplies to its contracts. An operation that takes no project gets none."""
+        project = _lent_project.get(self._project)
+        return project.settings().packages if project else {}
 
     @contextmanager
     def open_project(self, folder: Path) -> Iterator[tuple[ProjectFolder, Admission]]:
         """Lend the parts of another project. It has its own indexes, and shares this session's engine."""
         other = Session(ProjectObserver(self.observer, folder), folder, home=self.home, offline=self._offline)
-        self.packages.recorded = lambda: _lent_project.get().settings().packages
         token = _lent_project.set(other.project)
         try:
             yield other.project, Admission(other.resolver, self.verdicts)
