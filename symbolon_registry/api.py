@@ -16,7 +16,7 @@ from symbolon_registry.support.errors import FileSystemError, UsageError
 from symbolon_registry.support.observer import Observer, PythonWarnings
 
 if TYPE_CHECKING:
-    from symbolon_registry.engine.calls.resident import Resident
+    from symbolon_registry.engine.calls.loaded_code import LoadedCode
     from symbolon_registry.faking.loaded import Loaded
 
 StrPath = str | os.PathLike[str]
@@ -106,12 +106,12 @@ class Project:
             target = ops.call.find_target(session.project, session.admission, parse_name(name))
 
         @contextmanager
-        def start() -> Iterator["Resident"]:
+        def start() -> Iterator["LoadedCode"]:
             with (
                 session.reopened() as own,
-                ops.call.started(own.project, own.engine, target, Access(), timeout=timeout) as resident,
+                ops.call.loaded_code(own.project, own.engine, target, Access(), timeout=timeout) as code,
             ):
-                yield resident
+                yield code
 
         with _translating_os_errors():
             return ops.call.load(target, start, call)

@@ -5,11 +5,21 @@ from typing import Any, NamedTuple
 
 from symbolon_registry.support.visible import visible_json
 
+USUAL_TOLERANCE = 1e-9
+"""A manifest's `float_rel_tol`, unless it states another."""
+
+_LARGEST_WHOLE_FLOAT = 2**43
+"""Below this, a difference of 1 is over a thousand times what one rounding can make."""
+
 
 class Mismatch(NamedTuple):
     path: str
     expected: Any
     actual: Any
+
+    def described(self, whole: str) -> str:
+        """`whole` is what to call the value, should it differ at the very top."""
+        return f"`{self.path or whole}` is {show(self.actual):.80}, not {show(self.expected):.80}"
 
 
 class _Absent:
@@ -39,10 +49,31 @@ def mismatches(expected: Any, actual: Any, path: str = "") -> Iterator[Mismatch]
 
 
 def same(expected: Any, actual: Any, tolerance: float = 0) -> bool:
-    return all(is_tolerated(mismatch, tolerance) for mismatch in mismatches(expected, actual))
+    """The one equality, by which every answer is judged."""
+    return not any(real_mismatches(expected, actual, tolerance))
 
 
-def is_tolerated(mismatch: Mismatch, tolerance: float) -> bool:
+def real_mismatches(expected: Any, actual: Any, tolerance: float) -> Iterator[Mismatch]:
+    """Yield the mismatches that rounding cannot explain. It never explains two different integers."""
+    for mismatch in mismatches(expected, actual):
+        if not is_within(mismatch, tolerance) or _are_integers(mismatch, tolerance):
+            yield mismatch
+
+
+def _are_integers(mismatch: Mismatch, tolerance: float) -> bool:
+    """Whether two numbers are whole because they count something, such as seconds, however they are spelled.
+
+    A float may also be whole by chance: if it is huge, or if the author has allowed for a large error.
+    """
+    _, expected, actual = mismatch
+    if expected != int(expected) or actual != int(actual):
+        return False
+    return isinstance(expected, int) or (
+        abs(expected) < _LARGEST_WHOLE_FLOAT and tolerance <= USUAL_TOLERANCE
+    )
+
+
+def is_within(mismatch: Mismatch, tolerance: float) -> bool:
     """Whether two numbers are within `tolerance`, which is relative, or absolute where 0 is expected."""
     if not {type(mismatch.expected), type(mismatch.actual)} <= {int, float}:
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from packaging.specifiers import SpecifierSet
 
@@ -13,10 +13,9 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
 from symbolon_registry.document.model import Part, Row
 from symbolon_registry.engine.calls.drivers.choice import choose_call, choose_driver
-from symbolon_registry.engine.calls.drivers.other_reference import other_reference_driver
 from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.probing import Probe, open_probe
-from symbolon_registry.engine.calls.resident import Resident
+from symbolon_registry.engine.calls.renaming import Renames
 from symbolon_registry.engine.calls.rows import run_rows
 from symbolon_registry.engine.grants import Grants, RunnableContract
 from symbolon_registry.engine.implementation import Implementation
@@ -44,6 +43,10 @@ from symbolon_registry.environments.supply import PackageSupply
 from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import CannotVetError, InvalidFileError, NoSandboxError
 from symbolon_registry.support.observer import Observer
+
+if TYPE_CHECKING:
+    from symbolon_registry.engine.calls.loaded_code import LoadedCode
+    from symbolon_registry.engine.loading import Loader
 
 
 class Engine:
@@ -78,6 +81,7 @@ class Engine:
             earlier = EarlierFindings(cache, archive, self._conditions(archive), fresh=fresh)
         terms, manifest_check = _check_manifest(archive)
         with self._unpacked(archive, terms, trusted) as executor:
+            executor.settings = replace(executor.settings, tolerates_integers=True)
             executor.shortcut = earlier.run if earlier else long_way
             found = VettingFindings(archive.files, executor.inspect())
             if terms:
@@ -122,7 +126,7 @@ class Engine:
         archive = contract.archive
         implementation.require_pin(archive.digest)
         with self._opened(contract, cache) as executor:
-            executor = _as_asked(executor, purpose)
+            executor = _as_asked(executor, purpose, implementation.calling.raises)
             surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
             choice = choose_call(surroundings.calling, archive.files)
             driver = choose_driver(surroundings, executor.settings, choice)
@@ -141,28 +145,20 @@ class Engine:
     def test_reference(self, spec: RunnableContract, other: RunnableContract) -> ImplementationReport:
         """Hold the reference of `other` to the contract `spec`."""
         with (
-            self._opened(other) as theirs,
+            self._loader(other) as loader,
             self._opened(spec) as executor,
+            loader.reference_for(spec.archive) as driver,
         ):
             label = f"the reference of {other.archive.identity.alias}"
-            packages = [theirs.environment.site_packages] if theirs.environment else []
-            driver = other_reference_driver(
-                other.archive, theirs.folder, packages, spec.archive, label, self._pool, executor.confined
-            )
             return SpecRun(executor, spec.archive, driver, Purpose.cross_check()).report(label)
 
     @contextmanager
-    def loaded_reference(self, contract: RunnableContract) -> Iterator[Resident]:
+    def loaded_reference(
+        self, contract: RunnableContract, cache: Cache | None = None
+    ) -> Iterator["LoadedCode"]:
         """Keep the contract's reference ready for calls, each of which may take the contract's time limit."""
-        archive = contract.archive
-        with self._opened(contract) as executor:
-            label = f"the reference of {archive.identity.alias}"
-            packages = [executor.environment.site_packages] if executor.environment else []
-            driver = other_reference_driver(
-                archive, executor.folder, packages, archive, label, self._pool, executor.confined
-            )
-            with closing(Resident(driver(), executor.settings.timeout_seconds)) as reference:
-                yield reference
+        with self._loader(contract, cache) as loader, loader.loaded(loader.reference_driver()()) as loaded:
+            yield loaded
 
     @contextmanager
     def loaded(
@@ -173,29 +169,19 @@ class Engine:
         *,
         timeout: float | None = None,
         cache: Cache | None = None,
-    ) -> Iterator[Resident]:
+    ) -> Iterator["LoadedCode"]:
         """Keep an implementation ready for calls. Each may take `timeout`, or else the contract's limit."""
-        from symbolon_registry.engine.calls.drivers.in_use import (  # No test needs it.
-            InUseDriver,
-            assistant_driver,
-        )
-
-        archive = contract.archive
-        with self._opened(contract, cache) as executor:
-            surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
-            choice = choose_call(surroundings.calling, archive.files)
-            inner = choose_driver(surroundings, executor.settings, choice)()
-            packages = [executor.environment.site_packages] if executor.environment else []
-            assistant = assistant_driver(
-                executor.folder, packages, executor.name, self._pool, executor.confined
-            )
-            driver = InUseDriver(inner, assistant, archive.files, surroundings.calling.raises)
-            with closing(Resident(driver, executor.settings.timeout_seconds, timeout)) as resident:
-                yield resident
+        with self._loader(contract, cache) as loader:
+            surroundings = Surroundings(implementation, grants, self._pool, loader.executor.confined)
+            choice = choose_call(surroundings.calling, contract.archive.files)
+            driver = choose_driver(surroundings, loader.executor.settings, choice)
+            with loader.loaded(driver(), surroundings.calling.raises, timeout) as loaded:
+                yield loaded
 
     def mutants(self, contract: RunnableContract) -> KillMatrix:
         """Run the whole spec against each mutant."""
         with self._opened(contract) as executor:
+            executor.settings = replace(executor.settings, tolerates_integers=True)  # As in a vetting.
             found = executor.runnable_spec()
             jobs = plan.spec_jobs(REFERENCE, found.examples, found.properties)
             reference = executor.submit_all(jobs if REFERENCE in contract.archive.files else [])
@@ -257,6 +243,15 @@ class Engine:
                 yield executor
             finally:
                 executor.abandoned.set()
+
+    @contextmanager
+    def _loader(self, contract: RunnableContract, cache: Cache | None = None) -> Iterator["Loader"]:
+        from symbolon_registry.engine.loading import (
+            Loader,
+        )  # It imports pydantic's core, which a replay need not.
+
+        with self._opened(contract, cache) as executor:
+            yield Loader(contract.archive, executor, cache)
 
     @contextmanager
     def _replaying(
@@ -321,13 +316,13 @@ def _require_python(name: str, wanted: str) -> None:
         )
 
 
-def _as_asked(executor: Executor, purpose: Purpose) -> Executor:
+def _as_asked(executor: Executor, purpose: Purpose, renames: Renames) -> Executor:
     """Lay the user's options over the manifest's. More inputs get more time in proportion."""
     own = executor.settings
     count = purpose.max_examples or own.max_examples
     seconds = own.timeout_seconds * max(1, count / own.max_examples)
     seed = own.seed if purpose.seed is None else purpose.seed
-    settings = replace(own, seed=seed, max_examples=count, timeout_seconds=seconds, strict=purpose.strict)
+    settings = replace(own, seed=seed, max_examples=count, timeout_seconds=seconds, raises=list(renames))
     return replace(executor, settings=settings).with_new_budget()
 
 

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.schemas import input_members
+from symbolon_registry.contract.steps import STEPS
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError, did_you_mean
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.text import hide_passwords
@@ -62,7 +63,7 @@ class Calling:
 
     @property
     def positions(self) -> list[str]:
-        return [] if self.call in (None, "keywords", "steps") else str(self.call).rstrip(",").split(",")
+        return [] if self.call in (None, "keywords", STEPS) else str(self.call).rstrip(",").split(",")
 
     def overridden_by(self, other: "Calling") -> "Calling":
         return Calling(other.call or self.call, tuple((dict(self.raises) | dict(other.raises)).items()))
@@ -96,6 +97,8 @@ class Implementation:
     """What `target` is for."""
     calling: Calling = Calling()
     """How its manifest, its binding or the user says to call it."""
+    packages: tuple[Path, ...] = ()
+    """Folders of installed packages that come before its interpreter's own."""
 
     def called_with(self, asked: Calling) -> Self:
         """Lay what the user has asked for over its own way to be called."""
@@ -152,7 +155,7 @@ def check_positions(calling: Calling, files: Mapping[str, bytes]) -> None:
     members = input_members(files)
     for name in calling.positions if members else ():
         if name not in members:
-            near = did_you_mean(name, [*members, "keywords", "steps"])
+            near = did_you_mean(name, [*members, "keywords", STEPS])
             hint = near or f"--call takes `keywords`, `steps`, or some of {','.join(members)}"
             raise UsageError(f"--call names `{name}`, which is no member of the input", hint=hint)
 

@@ -61,8 +61,10 @@ class SpecSettings:
     float_rel_tol: float
     timeout_seconds: float
     statistical: dict[str, dict[str, Any]]
-    strict: bool = False
-    """Whether integers that match only through the tolerance are a failure, and not just a warning."""
+    raises: list[tuple[str, str]] = field(default_factory=list)
+    """Pairs of an exception of the implementation's and the one that it counts as."""
+    tolerates_integers: bool = False
+    """Two integers match within the tolerance too. The format has that for whether a contract is valid."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,10 @@ class Job:
 
     It inspects the contract's properties or its other parts, generates its schemas, runs `steps` against a
     subject, or has a subject answer `inputs`, with one step for each. A `search` looks for inputs that the
-    spec lacks.
+    spec lacks. To `serve` is to run the contract's own part of calls that another process makes.
     """
 
-    task: Literal["inspect", "inspect_properties", "generate", "run", "answer", "search"]
+    task: Literal["inspect", "inspect_properties", "generate", "run", "answer", "search", "serve"]
     subject: str = ""
     """A file of the contract, a stub, or IMPLEMENTATION."""
     steps: list[str] = field(default_factory=list)
@@ -101,7 +103,7 @@ class Job:
         """Importing it takes longer than all the examples do, so a job does without it if it can."""
         if self.task == "run":
             return not all(map(is_example, self.steps))
-        return self.task not in ("inspect", "generate", "answer")
+        return self.task not in ("inspect", "generate", "answer", "serve")
 
 
 @dataclass(frozen=True)
@@ -232,6 +234,17 @@ class Raised:
     """The implementation's file and line, if it said."""
     traceback: str = ""
     printed: str = ""
+    counts_as: list[str] = field(default_factory=list)
+    """The exceptions that `--raises` says it stands for."""
+
+    @property
+    def names(self) -> list[str]:
+        """Every class that it is taken for. The first is the one that its caller knows it by."""
+        return [*self.counts_as, self.type, *self.bases]
+
+    @property
+    def known_as(self) -> str:
+        return self.names[0].rpartition(".")[2]
 
     @property
     def module(self) -> str:
@@ -257,6 +270,16 @@ class Exited:
     stderr: str
     files: dict[str, str]
     printed: str = ""
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """The run as a `cli` contract's output states it."""
+        return {
+            "exit_code": self.exit_code,
+            "stdout": self.stdout,
+            "stderr": self.stderr,
+            "files": self.files,
+        }
 
 
 @dataclass(frozen=True)

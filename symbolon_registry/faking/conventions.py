@@ -9,8 +9,10 @@ from typing import Any
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.schemas import input_members, read_schema, resolved, table_of
-from symbolon_registry.engine.hosts.calling import KEYWORDS, STEPS, CallingError, to_json
-from symbolon_registry.faking.answers import Answers, exception_named
+from symbolon_registry.contract.steps import NEW, STEPS, Scenario, Step
+from symbolon_registry.engine.calls.exceptions import rebuild_exception
+from symbolon_registry.engine.hosts.calling import KEYWORDS, CallingError, to_json
+from symbolon_registry.faking.answers import Answers
 from symbolon_registry.support.errors import UsageError, did_you_mean
 from symbolon_registry.support.strict_json import MAX_DEPTH, depth_of
 
@@ -31,7 +33,8 @@ def convention_named(call: str | None, archive: Archive) -> Convention:
     if call == STEPS:
         if STEPS not in members:
             raise UsageError(f"{alias} describes no object: its input has no `{STEPS}`")
-        return AsClass([example.input for example in read_examples(archive.files.get)])
+        scenarios = (Scenario.of(example.input) for example in read_examples(archive.files.get))
+        return AsClass([each for each in scenarios if each])
     positions = [] if call == KEYWORDS else [name.strip() for name in call.split(",") if name.strip()]
     if unknown := next((name for name in positions if name not in members), None):
         hint = did_you_mean(unknown, [KEYWORDS, STEPS, *members])
@@ -81,14 +84,13 @@ class AsClass:
     Arguments by position take the names that the examples give them, in the examples' order.
     """
 
-    def __init__(self, scenarios: Sequence[Mapping[str, Any]]) -> None:
-        self._constructor = _longest([scenario.get("new") for scenario in scenarios])
-        steps: dict[str, list[Any]] = {}
-        for step in (step for scenario in scenarios for step in scenario.get(STEPS, ())):
-            steps.setdefault(step["call"], []).append(step.get("args"))
-        self._examples = steps
+    def __init__(self, examples: Sequence[Scenario]) -> None:
+        self._constructor = _longest([scenario.new for scenario in examples])
+        self._arguments: dict[str, list[Any]] = {}
+        for step in (step for scenario in examples for step in scenario.steps):
+            self._arguments.setdefault(step.call, []).append(step.args)
         # Python looks for a method such as `__len__` on the class, and never asks `__getattr__`.
-        special = {name: _method(name) for name in steps if name.startswith("__")}
+        special = {name: _method(name) for name in self._arguments if name.startswith("__")}
         self._class = type(PlayedObject.__name__, (PlayedObject,), special)
 
     def __call__(
@@ -96,37 +98,34 @@ class AsClass:
     ) -> Any:
         new = converted(answers, _by_name(answers, answers.alias, self._constructor, arguments, members))
         if note:
-            note({"new": new})
-        answers.play(new, [])
-        history: list[Any] = []
+            note({NEW: new})
+        answers.play(so_far := Scenario(new))
         lock = threading.Lock()
 
         def take_step(name: str, arguments: Sequence[Any], members: Mapping[str, Any]) -> Any:
+            nonlocal so_far
             step = self._step(answers, name, arguments, members)
             if note:
-                note(step)
+                note(step.to_json())
             with lock:
-                result = answers.play(new, [*history, step])[-1]
-                history.append(step)
-            if result.get("raises"):
-                raise exception_named(result["raises"], f"as {answers.alias} says of {name}")
-            return result.get("value")
+                result = answers.play(longer := so_far.followed_by(step))[-1]
+                so_far = longer
+            if result.raises:
+                raise rebuild_exception([result.raises], f"as {answers.alias} says of {name}")
+            return result.value
 
         return self._class(take_step)
 
     def _step(
         self, answers: Answers, name: str, arguments: Sequence[Any], members: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    ) -> Step:
         """Spell a call as the examples spell its method's: with names, as a list, or with no `args`."""
-        examples = self._examples.get(name, [{}])
+        examples = self._arguments.get(name, [{}])
         if any(isinstance(each, list) for each in examples) and not members:
-            return {"call": name, "args": converted(answers, arguments)}
+            return Step(name, converted(answers, arguments))
         if not (arguments or members) and all(each is None for each in examples):
-            return {"call": name}
-        return {
-            "call": name,
-            "args": converted(answers, _by_name(answers, name, _longest(examples), arguments, members)),
-        }
+            return Step(name)
+        return Step(name, converted(answers, _by_name(answers, name, _longest(examples), arguments, members)))
 
 
 class PlayedObject:

@@ -8,7 +8,8 @@ from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.document.replay import NoRowError, RowReplay
-from symbolon_registry.faking.answers import Answers, UnexpectedCall, exception_named
+from symbolon_registry.engine.calls.exceptions import rebuild_exception
+from symbolon_registry.faking.answers import Answers, UnexpectedCall
 from symbolon_registry.faking.conventions import converted
 from symbolon_registry.faking.fake import Fake
 
@@ -65,5 +66,5 @@ def _error_class(name: str) -> type[Exception]:
     """Find the built-in class of a document's error, or make a `ValueError` that is named after it."""
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_]", name.rpartition(".")[2]))
     if name[0].isupper() and hasattr(builtins, name) and "Unicode" not in name:  # Those take more arguments.
-        return type(exception_named(name, name))
+        return type(rebuild_exception([name], name))
     return type(class_name, (ValueError,), {})

@@ -1,15 +1,17 @@
 """Answers from a contract's examples, and from nothing else. No contract code runs."""
 
-import copy
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import Example, read_examples
-from symbolon_registry.contract.schemas import read_schema, with_defaults
+from symbolon_registry.contract.schema_tree import read_tree
+from symbolon_registry.contract.steps import Scenario, Step, StepResult
 from symbolon_registry.contract.values import fingerprint, show
-from symbolon_registry.faking.answers import Answers, UnexpectedCall, exception_named
+from symbolon_registry.engine.calls.exceptions import rebuild_exception
+from symbolon_registry.faking.answers import Answers, UnexpectedCall
 
 _COMPARED_CHARACTERS = 1000
 _MOST_SHOWN = 5
@@ -18,7 +20,7 @@ _MOST_SHOWN = 5
 class ExampleAnswers(Answers):
     def __init__(self, archive: Archive) -> None:
         self.alias = archive.identity.alias
-        self._inputs, self._outputs = (read_schema(archive.files, side) for side in ("Input", "Output"))
+        self._inputs, self._outputs = (read_tree(archive.files, side) for side in ("Input", "Output"))
         examples = read_examples(archive.files.get)
         self._examples = {self._key(example.input): example for example in reversed(examples)}
 
@@ -27,43 +29,47 @@ class ExampleAnswers(Answers):
             raise UnexpectedCall(self._complaint(value))
         return self._result(example)
 
-    def play(self, new: Any, steps: Sequence[Any]) -> list[Any]:
-        """Follow any scenario that begins with these very steps, in this order."""
-        scenarios = self._scenarios_from(new, steps)
-        if working := next((each for each in scenarios if not each.raises), None):
-            return list(self._result(working)["results"][: len(steps)])
-        if scenarios and not steps:
-            self._result(scenarios[0])  # The constructor refuses.
-        raise UnexpectedCall(self._wrong_turn(new, steps))
+    def play(self, scenario: Scenario) -> list[StepResult]:
+        """Follow any example that begins with these very steps, in this order."""
+        matching = self._examples_that_begin(scenario)
+        for example, whole in matching:
+            if not example.raises and (results := whole.results_in(self._result(example))) is not None:
+                return results[: len(scenario.steps)]
+        if matching and not scenario.steps:
+            self._result(matching[0][0])  # The constructor refuses.
+        raise UnexpectedCall(self._wrong_turn(scenario))
 
     def _result(self, example: Example) -> Any:
         if example.raises:
-            raise exception_named(example.raises, example.note or f"as {example.name} says")
-        return copy.deepcopy(with_defaults(example.output, self._outputs, self._outputs))
+            raise rebuild_exception([example.raises], example.note or f"as {example.name} says")
+        return self._outputs.with_defaults(example.output)
 
     def _key(self, value: Any) -> Any:
-        return fingerprint(with_defaults(value, self._inputs, self._inputs))
+        return fingerprint(self._inputs.with_defaults(value))
 
-    def _scenarios_from(self, new: Any, steps: Sequence[Any]) -> list[Example]:
-        def key(new: Any, steps: Sequence[Any]) -> Any:
-            spelled = [{"call": step["call"], "args": step.get("args") or {}} for step in steps]
-            return self._key({"new": new or {}, "steps": spelled})
+    @cached_property
+    def _scenarios(self) -> list[tuple[Example, Scenario]]:
+        examples = sorted(self._examples.values(), key=lambda each: each.line)
+        return [(each, scenario) for each in examples if (scenario := Scenario.of(each.input))]
 
-        wanted, examples = key(new, steps), sorted(self._examples.values(), key=lambda each: each.line)
+    def _examples_that_begin(self, start: Scenario) -> list[tuple[Example, Scenario]]:
+        def key(scenario: Scenario) -> Any:
+            steps = [Step(step.call, step.args or {}) for step in scenario.steps]
+            return self._key(Scenario(scenario.new or {}, steps).to_json())
+
+        wanted = key(start)
         return [
-            each
-            for each in examples
-            if key(each.input.get("new"), each.input.get("steps", [])[: len(steps)]) == wanted
+            (each, whole) for each, whole in self._scenarios if key(whole.first(len(start.steps))) == wanted
         ]
 
-    def _wrong_turn(self, new: Any, steps: Sequence[Any]) -> str:
-        if not steps:
-            known = _listed([show(each.input.get("new") or {}) for each in self._examples.values()][::-1])
-            return f"no scenario of {self.alias} makes one with {show(new):.1000}; they use {known}"
-        before = len(steps) - 1
-        ways = (each.input.get("steps", [])[before:] for each in self._scenarios_from(new, steps[:before]))
-        expected = _listed([_spelled(rest[0]) for rest in ways if rest])
-        wrong = f"{_spelled(steps[-1])} as step {len(steps)} after the calls so far"
+    def _wrong_turn(self, scenario: Scenario) -> str:
+        if not scenario.steps:
+            known = _listed([show(whole.new or {}) for _, whole in self._scenarios])
+            return f"no scenario of {self.alias} makes one with {show(scenario.new):.1000}; they use {known}"
+        before = len(scenario.steps) - 1
+        ways = (whole.steps[before:] for _, whole in self._examples_that_begin(scenario.first(before)))
+        expected = _listed([str(rest[0]) for rest in ways if rest])
+        wrong = f"{scenario.steps[-1]} as step {before + 1} after the calls so far"
         advice = f"next comes {expected}" if expected else "they all end there"
         return f"no scenario of {self.alias} has {wrong}; {advice}"
 
@@ -84,17 +90,9 @@ class ExampleAnswers(Answers):
 
     def _trigrams(self, value: Any) -> set[tuple[str, str, str]]:
         """Return an input's runs of three characters. Unlike a diff, these compare in linear time."""
-        complete = with_defaults(value, self._inputs, self._inputs)
+        complete = self._inputs.with_defaults(value)
         text = f" {json.dumps(complete, sort_keys=True)[:_COMPARED_CHARACTERS]} "
         return set(zip(text, text[1:], text[2:], strict=False))
-
-
-def _spelled(step: Any) -> str:
-    arguments = step.get("args") or {}
-    named = (
-        [f"{name}={show(value)}" for name, value in arguments.items()] if isinstance(arguments, dict) else ()
-    )
-    return f"{step['call']}({', '.join(named or map(show, arguments)):.300})"
 
 
 def _listed(choices: Sequence[str]) -> str:

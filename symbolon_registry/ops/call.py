@@ -1,18 +1,18 @@
 """`call` and `load`: use the implementation that a project binds, confined and never in this process."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.kinds import DOCUMENT, NoCodeError
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
-from symbolon_registry.engine.calls.keeper import Keeper, OpenResident
-from symbolon_registry.engine.calls.resident import Resident
+from symbolon_registry.engine.calls.keeper import Keeper, OpenCode
+from symbolon_registry.engine.calls.loaded_code import LoadedCode
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.engine.protocol import Raised, Reply
+from symbolon_registry.engine.protocol import Raised
 from symbolon_registry.engine.terms import Terms
 from symbolon_registry.faking.checked import CheckedAnswers, InvalidInputError
 from symbolon_registry.faking.conventions import convention_named
@@ -112,29 +112,32 @@ def call(
     target = find_target(project, admission, ref)
     archive = target.contract.archive
 
-    def send(input_json: str) -> Reply:  # Nothing is started for an input that is not valid.
-        with started(project, engine, target, access) as resident:
-            return resident.call(input_json)
-
-    with closing(CheckedAnswers(archive, str(target), send, lambda: None)) as answers:
-        reply = answers.reply(value)
+    with loaded_code(project, engine, target, access) as code:
+        reply = CheckedAnswers(archive, str(target), code.call, lambda: None).reply(value)
     result = CallResult(target.alias, archive.digest, target.binding.label, printed=reply.printed)
     if not isinstance(reply, Raised):
-        return replace(result, output=answers.with_defaults(reply.output))
+        return replace(result, output=reply.output)
     message = f"{target.alias} refused the input: {reply}"
     evidence = Problem(message, printed=reply.printed.rstrip() or None)
     error = InputRefusedError(message, evidence=evidence)
-    return replace(result, raised=RaisedException(reply.type, reply.message), error=error)
+    return replace(result, raised=RaisedException(reply.known_as, reply.message), error=error)
 
 
-def load(target: CallTarget, open_resident: OpenResident, call: str | None) -> Loaded:
+def load(target: CallTarget, open_code: OpenCode, call: str | None) -> Loaded:
     """Start the implementation, to be called as `call` says.
 
-    `open_resident` enters `started` with parts of its own each time, since a forked child can use none of its
+    `open_code` enters `loaded_code` with parts of its own each time, since a forked child can use none of its
     parent's.
     """
     convention = convention_named(call, target.contract.archive)
-    keeper = Keeper(open_resident)
+
+    @contextmanager
+    def start() -> Iterator[LoadedCode]:
+        with open_code() as code:
+            code.start()  # So that `load` itself raises for code that no call could reach.
+            yield code
+
+    keeper = Keeper(start)
     return Loaded(CheckedAnswers(target.contract.archive, str(target), keeper.call, keeper.close), convention)
 
 
@@ -154,15 +157,15 @@ def find_target(project: ProjectFolder, admission: Admission, ref: Ref) -> CallT
 
 
 @contextmanager
-def started(
+def loaded_code(
     project: ProjectFolder,
     engine: LazyEngine,
     target: CallTarget,
     typed: Access,
     *,
     timeout: float | None = None,
-) -> Iterator[Resident]:
-    """Run the bound code for the length of the block, with the rights that `build` would give it."""
+) -> Iterator[LoadedCode]:
+    """Keep the bound code ready for the length of the block, with the rights that `build` would give it."""
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise UsageError(f"`timeout` takes a positive number of seconds, and not {timeout!r:.100}")
     contract, cache = target.contract, project.cache
@@ -171,9 +174,8 @@ def started(
     with bound_code(project, engine, target.alias, target.binding, typed) as (code, grants):
         code.require_pin(contract.archive.digest, contract.ref)
         warn_of_missing_grants(engine, contract, grants, requires)
-        with ready.loaded(contract, code, grants, timeout=timeout, cache=cache) as resident:
-            resident.start()
-            yield resident
+        with ready.loaded(contract, code, grants, timeout=timeout, cache=cache) as loaded:
+            yield loaded
 
 
 def _locate_own(project: ProjectFolder, ref: Ref) -> Located:

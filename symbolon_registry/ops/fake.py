@@ -14,6 +14,7 @@ from symbolon_registry.faking.examples import ExampleAnswers
 from symbolon_registry.faking.fake import Fake
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import NotFoundError, UsageError
 
 OpenEngine = Callable[[], AbstractContextManager[LazyEngine]]
@@ -44,23 +45,25 @@ def fake(
     convention = convention_named(call, archive)
     if answers == "examples":
         return Fake(ExampleAnswers(archive), convention)
-    return Fake(_reference_answers(admission, open_engine, located), convention)
+    return Fake(_reference_answers(admission, open_engine, located, project.cache), convention)
 
 
-def _reference_answers(admission: Admission, open_engine: OpenEngine, located: Located) -> Answers:
+def _reference_answers(
+    admission: Admission, open_engine: OpenEngine, located: Located, cache: Cache
+) -> Answers:
     # A replay needs none of the engine.
     from symbolon_registry.engine.calls.keeper import Keeper
-    from symbolon_registry.engine.calls.resident import Resident
+    from symbolon_registry.engine.calls.loaded_code import LoadedCode
     from symbolon_registry.faking.checked import CheckedAnswers
 
     contract = admission.runnable(located)
     archive = contract.archive
 
     @contextmanager
-    def start() -> Iterator[Resident]:
+    def start() -> Iterator[LoadedCode]:
         with (
             open_engine() as engine,
-            engine.get(for_workers=False).loaded_reference(contract) as reference,
+            engine.get(for_workers=False).loaded_reference(contract, cache) as reference,
         ):
             yield reference
 

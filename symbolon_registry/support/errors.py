@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from symbolon_registry.support.steps import steps_shown
 from symbolon_registry.support.visible import visible_json
 
 _LONGEST_VALUE = 2000
@@ -41,6 +40,8 @@ class Problem:
     """What the code printed."""
     traceback: str | None = None
     """Where the code raised."""
+    steps: str | None = None
+    """For an object with state: its calls, one to a line, up to the first whose result is wrong."""
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
@@ -51,7 +52,7 @@ class Problem:
         given = None if self.input is None else visible_json(self.input)
         values = {"note": self.note, "arguments": self.arguments, "input": given}
         values |= {"expected": self.expected, "actual": self.actual}
-        if steps := steps_shown(self.input, self.expected_json, self.actual_json):
+        if self.steps:
             assertion = None if self.expected_json else self.expected
             values = {"note": self.note, "expected": assertion}
         shown = {
@@ -59,7 +60,7 @@ class Problem:
             for label, value in values.items()
             if value is not None
         }
-        shown |= {"steps": steps} if steps else {}
+        shown |= {"steps": self.steps} if self.steps else {}
         streams = {"printed": self.printed, "traceback": self.traceback}
         shown |= {label: text[-_LONGEST_VALUE:] for label, text in streams.items() if text}
         return shown | ({"example": self.example} if self.example else {})

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from symbolon_registry.engine.calls.resident import TimeLimit
 from symbolon_registry.testing import UnexpectedCall, fake
 from tests.document.samples import INDEX, MODULE, PACK, edited, line_of, naming, publish, write_document
 from tests.support import REFERENCE, snapshot, write_contract, write_files
@@ -211,7 +212,7 @@ def test_a_wrong_row_fails_with_a_command_that_repeats_it(symbolon, old, new, sa
 
 
 def test_a_row_that_never_ends_fails(symbolon, monkeypatch):
-    monkeypatch.setattr("symbolon_registry.engine.calls.rows.MOST_SECONDS_FOR_A_ROW", 4)
+    monkeypatch.setattr("symbolon_registry.engine.calls.rows.ROW_LIMIT", TimeLimit(4, "for a row"))
     write_files(symbolon.cwd, {"impl.py": "import time\ndef pack(items): time.sleep(600)"})
     checks = symbolon.result("test", write_document(symbolon), "impl.py", "-k", "pack", status=1)["checks"]
     assert statuses(checks) == ["failed", "skipped"]

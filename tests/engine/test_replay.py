@@ -13,7 +13,7 @@ from symbolon_registry.engine.jobs.reuse.recording import gist_of
 from symbolon_registry.engine.jobs.reuse.replay import may_replay
 from symbolon_registry.engine.protocol import Exited, Raised, Returned
 from symbolon_registry.store.cache import Cache
-from tests.support import EXAMPLES, PROPERTIES, REFERENCE, changed, write_contract
+from tests.support import PROPERTIES, REFERENCE, changed, write_contract
 
 RECORDINGS = "cache/recordings"
 COUNTS = "test_counts_what_was_joined"
@@ -140,15 +140,11 @@ def test_a_hang_is_reported_as_in_a_full_run(check):
     assert "still running" in result["checks"][1]["problems"][0]["message"]
 
 
-def test_the_warning_of_a_pass_survives_and_strict_has_its_own_recordings(check):
-    files = {
-        "examples.jsonl": EXAMPLES + '{"input": {"text": "big"}, "output": {"words": 100000000000000000}}\n'
-    }
-    source = REFERENCE.replace("len(words)", "10**17 + 1 if words == ['big'] else len(words)")
-    first, _ = check(source, "-k", "examples", files=files)
-    assert "float_rel_tol" in first["warnings"][0]
-    assert check(source, "-k", "examples", files=files) == (first, [])
-    check(source, "-k", "examples", "--strict", status=1, files=files)
+def test_a_pass_with_renamed_exceptions_is_no_pass_without_them(check):
+    source = REFERENCE.replace("ValueError", "KeyError")
+    first, _ = check(source, "-k", "examples", "--raises", "KeyError=ValueError")
+    assert check(source, "-k", "examples", "--raises", "KeyError=ValueError") == (first, [])
+    check(source, "-k", "examples", status=1)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 from symbolon_registry.authoring.slips.edits import slips_in
 from symbolon_registry.authoring.slips.patterns import pattern_variants
+from symbolon_registry.contract.command_line import is_harmless
 from symbolon_registry.engine.search.inputs.hints import Hints
-from symbolon_registry.engine.search.inputs.invocations import is_harmless
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours
 from symbolon_registry.engine.search.inputs.patterns import PatternWriter
 from symbolon_registry.engine.search.inputs.shrinking import shrink

@@ -2,6 +2,7 @@
 
 import pytest
 
+from symbolon_registry.contract.steps import with_steps
 from symbolon_registry.support.errors import Problem
 from tests.support import BUNDLED, write_files
 
@@ -87,4 +88,22 @@ def test_a_failure_is_shown_up_to_the_first_wrong_step(symbolon):
 @pytest.mark.parametrize("actual", [{"raises": "ValueError"}, {"output": {"results": []}}, None])
 def test_results_that_are_not_one_for_each_step_are_shown_as_they_are(actual):
     problem = Problem("", input={"steps": [{"call": "size"}]}, actual="that", actual_json=actual)
-    assert list(problem.evidence()) == ["input", "actual"]
+    assert list(with_steps(problem, 0).evidence()) == ["input", "actual"]
+
+
+@pytest.mark.parametrize(
+    ("right", "given", "tolerance", "blamed"),
+    [
+        ([1.0, 2], [1.001, 3], 0.01, 2),
+        ([1.0, 2], [1.0000000001, 3], 0, 1),
+        ([{"a": None}, 2], [{}, 3], 0, 1),
+        ([1704067200, 2], [1704067201, 3], 1e-9, 1),
+    ],
+)
+def test_the_step_that_is_blamed_is_the_one_that_fails_the_check(right, given, tolerance, blamed):
+    expected, actual = (
+        {"output": {"results": [{"value": each} for each in side]}} for side in (right, given)
+    )
+    problem = Problem("", input={"steps": [{"call": "read"}] * 2}, expected_json=expected, actual_json=actual)
+    lines = with_steps(problem, tolerance).steps.splitlines()
+    assert (len(lines) - 1, "expected" in lines[-1]) == (blamed, True)

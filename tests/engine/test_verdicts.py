@@ -147,13 +147,12 @@ def test_a_text_fixture_is_not_altered_in_silence(symbolon, content, said):
 
 
 @pytest.mark.parametrize("rounded", ["9007199254740992", "9007199254740992.0"])
-def test_strict_fails_an_integer_that_only_the_tolerance_lets_through(symbolon, rounded):
+def test_an_implementations_integer_must_be_exact(symbolon, rounded):
     example = '{"input": {"text": "id"}, "output": {"words": 9007199254740993}}\n'
     folder = write_contract(symbolon.cwd, files={"examples.jsonl": EXAMPLES + example})
     write_files(symbolon.cwd, {"impl.py": f"def run(_): return {{'words': {rounded}}}"})
     command = ("test", folder, "impl.py", "-k", "examples.jsonl:4")
-    assert "only through float_rel_tol" in symbolon(*command).stderr
-    assert "only through float_rel_tol" in symbolon(*command, "--strict", status=1).stdout
+    assert "not 9007199254740993" in symbolon(*command, status=1).stdout
 
 
 def test_a_package_that_only_the_reference_needs_hides_no_failure(symbolon):

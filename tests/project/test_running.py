@@ -149,12 +149,12 @@ def test_an_invalid_input_names_a_command_that_describes_a_valid_one(symbolon, b
         ("", "not strict JSON"),
         ('{"text": "a", "text": "b"}', "duplicate key"),
         ('{"text": "\udcff"}', "not strict JSON"),
-        ('{"text": 5}', "at `text`, 5 is not"),
+        ('{"text": 5}', "`text`: 5 is not"),
         ("{}", "required"),
     ],
 )
 def test_call_starts_nothing_for_an_invalid_input(symbolon, bind, text, said):
-    bind('"missing.py"')
+    bind(files={"impl.py": "1 / 0"})
     error = symbolon.error("call", "acme/words", text, status=2)
     assert (error["code"], said in error["message"]) == ("invalid_input", True)
 
@@ -263,7 +263,8 @@ def test_an_exception_keeps_its_name_and_all_its_built_in_bases(words):
 
 def test_an_exception_is_raised_as_what_the_binding_counts_it_as(bind):
     with bind('{ impl = "impl.py", raises = { KeyError = "ValueError" } }').load("acme/words") as words:
-        assert outcome(words, text="#key") is ValueError
+        raised = outcome(words, text="#key")
+    assert (raised.__name__, issubclass(raised, ValueError)) == ("ValueError", True)
 
 
 @pytest.mark.parametrize(
@@ -271,7 +272,7 @@ def test_an_exception_is_raised_as_what_the_binding_counts_it_as(bind):
     [
         ("#crash", "exited with status 3"),
         ("#hang", "did not answer within 2 s"),
-        ("#wrong", "does not match the schema: at `words`"),
+        ("#wrong", "does not match the schema: `words`"),
         ("#set", "not plain JSON"),
     ],
 )

@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from symbolon_registry import SymbolonError
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.testing import UnexpectedCall, fake
 from tests.support import BUNDLED, changed, contract, write_contract, write_files
@@ -63,7 +64,7 @@ def test_the_reference_answers_any_valid_input_from_many_threads(project):
         with pytest.raises(KeyError) as caught:
             words(text="#odd")
         assert caught.typename == "Odd"
-        with pytest.raises(UnexpectedCall, match="at `text`, 5 is not"):
+        with pytest.raises(UnexpectedCall, match="`text`: 5 is not"):
             words(text=5)
         with pytest.raises(UnexpectedCall, match="exited with status 3"):
             words(text="#crash")
@@ -83,8 +84,9 @@ def test_a_call_that_hangs_is_given_up_and_the_next_is_answered(engine):
     )
     archive = contract(files=sleeper | changed("symbolon.toml", "= 60", "= 2"))
     with engine.loaded_reference(Candidate(archive, own=True)) as reference:
-        assert "did not answer within 2 s" in reference.call('{"text": "a long text"}').message
-        assert reference.call('{"text": "a b"}').output == {"words": 2}
+        with pytest.raises(Breach, match="did not answer within 2 s"):
+            reference.call({"text": "a long text"})
+        assert reference.call({"text": "a b"}).output == {"words": 2}
 
 
 def is_running(pid):

@@ -1,4 +1,4 @@
-"""Keeps a resident, with the engine and the folders that it needs, inside a program that is not ours.
+"""Keeps loaded code, with the engine and the folders that it needs, inside a program that is not ours.
 
 Such a program may fork, handle signals, and outlive the engine's supervisor or its temporary folder.
 """
@@ -9,36 +9,40 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import Any
 
-from symbolon_registry.engine.calls.resident import CLOSED, Resident
+from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.loaded_code import LoadedCode
+from symbolon_registry.engine.calls.pipeline import Answered
+from symbolon_registry.engine.calls.resident import CLOSED
 from symbolon_registry.engine.processes.launchers import EngineError
-from symbolon_registry.engine.protocol import Breached, Reply
+from symbolon_registry.engine.protocol import Raised
 from symbolon_registry.support.errors import FileSystemError
 
-OpenResident = Callable[[], AbstractContextManager[Resident]]
+OpenCode = Callable[[], AbstractContextManager[LoadedCode]]
 
 
 class Keeper:
-    """Opens a resident at once, and another in a forked child or after the engine itself has failed."""
+    """Loads the code at once, and again in a forked child or after the engine itself has failed."""
 
     _is_in_call: bool
 
-    def __init__(self, open_resident: OpenResident) -> None:
-        self._open_resident = open_resident
+    def __init__(self, open_code: OpenCode) -> None:
+        self._open_code = open_code
         self._is_closed = False
         self._reset()
         _KEEPERS.add(self)
         self._open()
 
-    def call(self, input_json: str) -> Reply:
+    def call(self, value: Any) -> Answered | Raised:
         with self._lock:
             if self._is_closed:
-                return CLOSED
+                raise Breach(CLOSED)
             if self._is_in_call:
-                return Breached("was called by a signal handler in the middle of another call")
+                raise Breach("was called by a signal handler in the middle of another call")
             try:
                 self._is_in_call = True
-                return (self._resident or self._open()).call(input_json)
+                return (self._code or self._open()).call(value)
             except (EngineError, OSError) as error:
                 self._release()
                 if isinstance(error, OSError) and error.errno:  # One without may be a signal handler's own.
@@ -52,8 +56,8 @@ class Keeper:
     def close(self) -> None:
         """End every process. If a signal handler does this during a call, the call ends them instead."""
         self._is_closed = True
-        if resident := self._resident:
-            resident.give_up()
+        if code := self._code:
+            code.give_up()
         with self._lock:
             if not self._is_in_call:
                 self._release()
@@ -68,14 +72,14 @@ class Keeper:
         self._lock = threading.RLock()
         self._is_in_call = False
         self._resources = ExitStack()
-        self._resident: Resident | None = None
+        self._code: LoadedCode | None = None
 
-    def _open(self) -> Resident:
-        self._resident = resident = self._resources.enter_context(self._open_resident())
-        return resident
+    def _open(self) -> LoadedCode:
+        self._code = code = self._resources.enter_context(self._open_code())
+        return code
 
     def _release(self) -> None:
-        self._resident = None
+        self._code = None
         with suppress(EngineError):  # The processes have ended with their supervisor.
             self._resources.close()
 

@@ -3,19 +3,11 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from symbolon_registry.contract.values import same
+from symbolon_registry.engine.calls.interface import Shape
 from symbolon_registry.engine.calls.meanings import Meaning, in_other_form, marked, respelled
-
-
-class OutputForm(Protocol):
-    """What fitting needs to know of the JSON Schema of `Output`."""
-
-    @property
-    def members(self) -> list[str]: ...
-
-    def refused_places(self, value: Any) -> list[list[str | int]]: ...
 
 
 @dataclass(frozen=True)
@@ -29,14 +21,20 @@ class LooseResult:
     def of(cls, output: Any, meanings: Sequence[Meaning]) -> Self:
         return cls(marked(output, meanings), True) if meanings else cls(output, False)
 
-    def needs_expected(self, shape: OutputForm) -> bool:
-        """Whether it has other spellings, or could be both a whole `Output` and its one member."""
-        if self.has_meanings:
-            return True
-        readings = self._readings(shape.members)
-        return len(readings) > 1 and not any(map(shape.refused_places, readings))
+    def is_in_doubt(self, shape: Shape) -> bool:
+        """Whether only the expected output can settle how to read it.
 
-    def fitted(self, shape: OutputForm, expected: Any) -> Any:
+        It may be both a whole `Output` and its one member, or fit only in another spelling of its values.
+        """
+        readings = self._readings(shape.members)
+        if len(readings) == 1 and not self.has_meanings:
+            return False
+        fitting = [each for each in readings if not shape.refused_places(self.plain(each))]
+        if not fitting and self.has_meanings:
+            return bool(shape.refused_places(self.plain(self.fitted(shape, None))))
+        return len(fitting) > 1
+
+    def fitted(self, shape: Shape, expected: Any) -> Any:
         """Return the first reading that the schema takes, or else the likeliest, for the error to show.
 
         Values that mean what the `expected` output's do are spelled as there, so no later step tells them

@@ -1,33 +1,32 @@
 """Runs the rows of a document's part against an implementation, and judges each reply.
 
-A document has no code, so no worker takes part: this process makes each call through a driver.
+A document has no code, so no worker takes part: this process runs the pipeline.
 """
 
 import base64
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from symbolon_registry.contract.values import is_tolerated, mismatches, same, show
+from symbolon_registry.contract.values import USUAL_TOLERANCE, real_mismatches, same, show
 from symbolon_registry.document.model import Part, Row, RowCall, plain_name
 from symbolon_registry.engine.calls.drivers.choice import choose_driver
-from symbolon_registry.engine.calls.drivers.driver import BrokenCallError, Caller
 from symbolon_registry.engine.calls.drivers.hosted import CallChoice
 from symbolon_registry.engine.calls.drivers.program import Surroundings
-from symbolon_registry.engine.calls.meanings import marked, respelled
+from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.interface import Interface
+from symbolon_registry.engine.calls.pipeline import Answered, Pipeline
+from symbolon_registry.engine.calls.resident import Resident, TimeLimit
 from symbolon_registry.engine.processes.budget import Stopwatch
 from symbolon_registry.engine.processes.pool import Pool
-from symbolon_registry.engine.protocol import Raised, Reply, Returned, SpecSettings
+from symbolon_registry.engine.protocol import Raised, SpecSettings
 from symbolon_registry.engine.report import Check
 from symbolon_registry.engine.terms import Terms
 from symbolon_registry.support.errors import Problem
 
-MOST_SECONDS_FOR_A_ROW = 30
-_FLOAT_TOLERANCE = 1e-9
+ROW_LIMIT = TimeLimit(30, "the limit for a row")
 
 
 def run_rows(surroundings: Surroundings, pool: Pool, part: Part, rows: Sequence[Row]) -> Iterator[Check]:
@@ -40,55 +39,53 @@ def run_rows(surroundings: Surroundings, pool: Pool, part: Part, rows: Sequence[
     # A host passes an input's members by position, and leaves out those that are missing at the end.
     places = [str(place) for place in range(max(len(call.arguments) for _, call in calls) + 1)]
     choice, settings = CallChoice(",".join(places), places), SpecSettings(**Terms.defaults().settings)
-    has_functions, has_hung = surroundings.implementation.function is not None, False
-    with closing(Caller(choose_driver(surroundings, settings, choice)())) as caller:
+    has_functions = surroundings.implementation.function is not None
+    driver = choose_driver(surroundings, settings, choice)()
+    with closing(Resident(driver, ROW_LIMIT, keep_waiting=pool.require_open)) as code:
+        pipeline = Pipeline(code.call, Interface(), surroundings.calling.raises)
         for row, call in calls:
-            if has_hung:
+            if code.has_timed_out:
                 yield Check(row.name, row.name, "skipped", "the time ran out")
                 continue
             by_place = dict(zip(places, call.arguments, strict=False))
             request = by_place if has_functions else {"call": part.name, "args": call.arguments}
-            clock = Stopwatch()
-            reply = caller.call(json.dumps(request), partial(_keep_waiting, pool, clock))
-            has_hung = clock.read() > MOST_SECONDS_FOR_A_ROW
-            yield replace(judge_row(row, call, reply), seconds=clock.read(), is_error=has_hung)
+            clock, answer = Stopwatch(), _answer_to(pipeline, request, call)
+            yield replace(judge_row(row, call, answer), seconds=clock.read(), is_error=code.has_timed_out)
 
 
-def _keep_waiting(pool: Pool, clock: Stopwatch) -> None:
-    pool.require_open()
-    if clock.read() > MOST_SECONDS_FOR_A_ROW:
-        raise BrokenCallError(f"took more than the limit of {MOST_SECONDS_FOR_A_ROW} s")
+def _answer_to(pipeline: Pipeline, request: Any, call: RowCall) -> Answered | Raised | Breach:
+    try:
+        return pipeline.call(request, call.output)
+    except Breach as breach:
+        return breach
 
 
-def judge_row(row: Row, call: RowCall, reply: Reply) -> Check:
+def judge_row(row: Row, call: RowCall, answer: Answered | Raised | Breach) -> Check:
     expected = {"raises": call.raises} if call.raises else {"output": call.output}
     spelled = f"raises {call.raises}" if call.raises else show(call.output)
     problem = Problem("", row.file, row.line, expected=spelled, expected_json=expected, note=row.case)
-    problem = replace(problem, arguments=row.input.strip("`"), printed=reply.printed.rstrip() or None)
+    problem = replace(problem, arguments=row.input.strip("`"), printed=answer.printed.rstrip() or None)
     cause = None
-    if isinstance(reply, Returned):
-        fault = f"did not raise {call.raises}" if call.raises else _difference(call, reply)
-        problem = replace(problem, actual=show(reply.output), actual_json={"output": reply.output})
-    elif isinstance(reply, Raised):
-        fault = None if call.raises and _is_named(reply, call.raises) else f"raised {reply.type}"
-        problem = replace(problem, actual=f"raised {reply}", actual_json={"raises": reply.type})
-        problem, cause = replace(problem, traceback=reply.traceback or None), str(reply)
+    if isinstance(answer, Answered):
+        fault = f"did not raise {call.raises}" if call.raises else _difference(call, answer.output)
+        problem = replace(problem, actual=show(answer.output), actual_json={"output": answer.output})
+    elif isinstance(answer, Raised):
+        fault = None if call.raises and _is_named(answer, call.raises) else f"raised {answer.type}"
+        problem = replace(problem, actual=f"raised {answer}", actual_json={"raises": answer.type})
+        problem, cause = replace(problem, traceback=answer.traceback or None), str(answer)
     else:
-        fault, cause = "no valid result", getattr(reply, "message", None)
+        fault, cause = "no valid result", str(answer)
         problem = replace(problem, actual=cause)
     if fault is None:
         return Check(row.name, row.name, "passed")
     return Check(row.name, row.name, "failed", problems=[replace(problem, message=fault)], cause=cause)
 
 
-def _difference(call: RowCall, reply: Returned) -> str | None:
-    if call.is_verbatim and any(same(each, reply.output) for each in _spellings_of_bytes(call.output)):
+def _difference(call: RowCall, output: Any) -> str | None:
+    if call.is_verbatim and any(same(each, output) for each in _spellings_of_bytes(call.output)):
         return None
-    actual = respelled(marked(reply.output, reply.meanings or ()), call.output)
-    for each in mismatches(call.output, actual):
-        if not (isinstance(each.expected, float) and is_tolerated(each, _FLOAT_TOLERANCE)):
-            return f"`{each.path or 'the result'}` is {show(each.actual):.80}, not {show(each.expected):.80}"
-    return None
+    mismatch = next(real_mismatches(call.output, output, USUAL_TOLERANCE), None)
+    return mismatch.described("the result") if mismatch else None
 
 
 def _spellings_of_bytes(text: str) -> list[Any]:
@@ -101,7 +98,7 @@ def _spellings_of_bytes(text: str) -> list[Any]:
 def _is_named(raised: Raised, error: str) -> bool:
     """`too-long` names the classes `TooLong` and `TooLongError`, and any exception with that message."""
     wanted = plain_name(error)
-    classes = {plain_name(name) for name in (raised.type, *raised.bases)}
+    classes = {plain_name(name) for name in raised.names}
     first_word = re.split(r":\s", raised.message, maxsplit=1)[0].strip("'")
     return (
         bool(classes & {wanted, f"{wanted}error", f"{wanted}exception"}) or plain_name(first_word) == wanted

@@ -59,7 +59,7 @@ function described(error) {
     message: wellFormed(message.slice(0, 2000)),
     place: frames.map((frame) => /(\/[^()]+:\d+):\d+\)?$/.exec(frame)?.[1]).find(Boolean),
     traceback: wellFormed(frames.slice(0, MOST_FRAMES).join("\n")),
-    missing: /MODULE_NOT_FOUND$/.test(error?.code) && /^Cannot find \w+ '[^./]/.test(message),
+    missing: /MODULE_NOT_FOUND$/.test(error?.code) && /^Cannot find \w+ '([^./][^']*)/.exec(message)?.[1],
   };
 }
 

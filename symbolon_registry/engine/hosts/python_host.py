@@ -13,6 +13,7 @@ import json
 import linecache
 import math
 import os
+import site
 import sys
 from types import FunctionType, ModuleType
 
@@ -129,14 +130,14 @@ def _described(error: BaseException) -> dict[str, Any]:
     message = str(error)[:2000].encode(errors="replace").decode()
     # A property may catch a class of the standard library, such as `json.JSONDecodeError`.
     bases += [f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1]]
-    missing = isinstance(error, ModuleNotFoundError) and "." not in (error.name or ".")
+    module = error.name if isinstance(error, ModuleNotFoundError) else None
     return {
         "type": kind,
         "bases": bases,
         "message": message,
         "place": own[-1] if own else None,
         "traceback": shown.encode(errors="replace").decode(),
-        "missing": missing,
+        "missing": None if "." in (module or ".") else module,
     }
 
 
@@ -209,6 +210,9 @@ def arrange_import_path(paths: list[str]) -> list[str]:
     place, usual = paths.index(STANDARD_LIBRARY), sys.path[1:]
     installed = next((at for at, path in enumerate(usual) if path.endswith("-packages")), len(usual))
     sys.path[:] = [*paths[:place], *usual[:installed], *paths[place + 1 :], *usual[installed:]]
+    for path in paths[place + 1 :]:
+        if path.endswith("-packages"):
+            site.addsitedir(path)  # It stays in its place, and its .pth files run.
     return usual
 
 

@@ -42,6 +42,10 @@ class Executor:
     def with_new_budget(self) -> "Executor":
         return replace(self, budget=TimeBudget(self.settings.timeout_seconds))
 
+    def assignment(self, job: Job) -> Assignment:
+        packages = str(self.environment.site_packages) if self.environment else None
+        return Assignment(job, str(self.folder), self.settings, self.stale_schemas, site_packages=packages)
+
     def inspect(self) -> Inspection:
         """Find the contract's parts. Do this first: other jobs must know if the schemas are stale."""
         jobs = [Job("inspect")]
@@ -153,11 +157,13 @@ class Executor:
 
         if self.budget.overruns or not is_still_wanted():
             return JobOutcome()
-        assignment = Assignment(job, str(self.folder), self.settings, self.stale_schemas)
-        if self.environment:
-            assignment = replace(assignment, site_packages=str(self.environment.site_packages))
         run = JobRun(
-            self.pool, assignment, self._preload_for(job), self.confined, self.budget, is_still_wanted
+            self.pool,
+            self.assignment(job),
+            self._preload_for(job),
+            self.confined,
+            self.budget,
+            is_still_wanted,
         )
         with closing(Caller(driver())) if driver else nullcontext() as caller:
             outcome = self.shortcut(run, caller)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from symbolon_registry import sandbox
 from symbolon_registry.engine.calls.drivers.driver import Caller
 from symbolon_registry.engine.jobs.conversation import Conversation, Ended, JobOutcome, MakeCall, Peer
 from symbolon_registry.engine.processes.budget import TimeBudget
@@ -47,10 +46,8 @@ class JobRun:
         with ExitStack() as stack:
             scratch = stack.enter_context(self.pool.scratch())
             note = stack.enter_context(open(scratch / CALL_NOTE, "x+b"))
-            folder = Path(self.assignment.folder)
-            packages = filter(None, [self.assignment.site_packages])
-            permissions = sandbox.contract_permissions(folder, scratch, *packages) if self.confined else None
-            launch = Launch(None, sandbox.clean_environment(scratch), str(scratch), permissions)
+            folder, packages = Path(self.assignment.folder), self.assignment.site_packages
+            launch = Launch.of_worker(folder, scratch, packages, confined=self.confined)
             process = stack.enter_context(Process(self.pool.launcher, launch))
             reader_of(Finding)  # Made now, while the supervisor is busy with its own imports.
             return self.with_peer(_WorkerPeer(process, note), make_call)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from symbolon_registry.contract.steps import with_steps
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.protocol import Call, Finding
 from symbolon_registry.support.errors import Problem
@@ -26,10 +27,10 @@ def explain(finding: Finding, answers: Sequence[Finding] = (), tolerance: float 
                 problem = replace(problem, actual=result_of(call), actual_json=call.outcome)
             problem = replace(problem, expected=result_of(answer), expected_json=answer.outcome)
             line = example_line(call.input, answer, f"found by {finding.step}")
-            return replace(problem, input=call.input, example=line)
+            return with_steps(replace(problem, input=call.input, example=line), tolerance)
     last = finding.calls[-1]
     note = f"found by {finding.step}; this is the result that failed, so put the right one in its place"
-    return replace(problem, example=example_line(last.input, last, note))
+    return with_steps(replace(problem, example=example_line(last.input, last, note)), tolerance)
 
 
 def agrees(expected: Call, actual: Call, tolerance: float) -> bool:

@@ -13,6 +13,7 @@ import tempfile
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from pathlib import Path
 from typing import NoReturn, Self
 
 from symbolon_registry import sandbox
@@ -37,6 +38,13 @@ class Launch:
     env: dict[str, str]
     cwd: str
     permissions: sandbox.Permissions | None
+
+    @classmethod
+    def of_worker(cls, contract: Path, scratch: Path, site_packages: str | None, *, confined: bool) -> Self:
+        """Make the launch of a worker for the contract that is unpacked in the folder `contract`."""
+        packages = [site_packages] if site_packages else []
+        permissions = sandbox.contract_permissions(contract, scratch, *packages) if confined else None
+        return cls(None, sandbox.clean_environment(scratch), str(scratch), permissions)
 
     def encode(self) -> bytes:
         body = json.dumps(

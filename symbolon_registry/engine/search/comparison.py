@@ -8,7 +8,9 @@ import json
 import time
 from dataclasses import dataclass, field, replace
 
+from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.layout import REFERENCE
+from symbolon_registry.contract.steps import with_steps
 from symbolon_registry.engine.calls.drivers.driver import NewDriver
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.conversation import JobOutcome
@@ -19,7 +21,7 @@ from symbolon_registry.engine.report import COMPARISON, Check, Difference
 from symbolon_registry.engine.search_protocol import Disagreement, Expectations, ExpectOrder, ShrinkOrder
 from symbolon_registry.support.errors import CannotVetError, UnfinishedError
 
-_CASES_FOR_AN_EXAMPLE = {"function": 5, "cli": 2}
+_CASES_FOR_AN_EXAMPLE = {"function": 5, CLI: 2}
 """Times `max_examples`, which an author lowers where a call is costly."""
 _MOST_DIFFERENCES = 3
 _SHRINK_ATTEMPTS = 400
@@ -53,7 +55,7 @@ class Comparison:
         except UnfinishedError as error:
             check = Check(COMPARISON, COMPARISON, "unfinished", error.message, remedy=error.hint)
             return ComparisonResult(check, compared=self.compared)
-        problems = [each.problem for each in differences]
+        problems = [with_steps(each.problem, self.executor.settings.float_rel_tol) for each in differences]
         check = Check(COMPARISON, COMPARISON, "failed" if problems else "passed", problems=problems)
         return ComparisonResult(check, differences, self.compared)
 

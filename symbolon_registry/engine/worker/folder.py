@@ -62,15 +62,16 @@ class ContractFolder:
 
     def describe(self, error: BaseException) -> str:
         """An exception on one line, the same wherever the contract was unpacked."""
+        original = original_of(error)
         try:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
+            message = original.message if original else message
         except Exception:
             message = ""
         message = " ".join(message.replace(self._prefix, "")[: 2 * _LONGEST_MESSAGE].split())
         text = f"{name_of(error)}: {message}".removesuffix(": ")[:_LONGEST_MESSAGE]
         if _tried_the_network(error):
             return f"{text} (contract code has no network)"
-        original = original_of(error)
         return with_cause(text, f"{text} {original.traceback if original else frames_of(error)}")
 
     def place(self, error: BaseException, default: str | None = None) -> tuple[str | None, int | None]:
@@ -91,7 +92,7 @@ class ContractFolder:
     def cause_of(self, error: BaseException) -> str | None:
         """Sum up a subject's exception or breach, so that the failures it brings about can be grouped."""
         if isinstance(error, ShrinkableBreachError):
-            return str(error.args[0].gist)
+            return str(error.args[0].summary)
         if not came_from_subject(error):
             return None
         if (original := original_of(error)) and original.place:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from symbolon_registry.contract import command_line
 from symbolon_registry.contract.examples import Example, scan_examples
 from symbolon_registry.contract.layout import (
     EXAMPLES,
@@ -12,12 +13,13 @@ from symbolon_registry.contract.layout import (
     SCHEMAS,
 )
 from symbolon_registry.contract.mutants import mutant_files, read_mutants
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.schemas import canonical
 from symbolon_registry.contract.values import fingerprint, mismatches, show
+from symbolon_registry.engine.calls.interface import Shape, ShapeError
 from symbolon_registry.engine.protocol import LOAD, Event, Inspection, SpecSettings, Started
-from symbolon_registry.engine.worker import command_line
 from symbolon_registry.engine.worker.folder import ContractFolder
-from symbolon_registry.engine.worker.interface import Shape, ShapeError, model_named, stored_schema
+from symbolon_registry.engine.worker.interface import PydanticModel, model_named, stored_schema
 from symbolon_registry.support.errors import InvalidFileError, Problem
 
 _REGENERATE = "run `symbolon schema DIR`"
@@ -63,9 +65,10 @@ class Inspector:
                 problems.append(
                     Problem(f"`{name}` has no JSON Schema: {self._folder.describe(error)}", MODELS)
                 )
-        if self._settings.driver == "cli":
+        if self._settings.driver == command_line.CLI:
             observer = self._load(OBSERVE) if self._begin(OBSERVE) else None
-            problems += command_line.problems_of(generated.get("Input"), observer)
+            members = parse_schema(generated["Input"]).members if "Input" in generated else None
+            problems += command_line.form_problems(members, observer)
         return generated
 
     def _begin(self, file: str) -> bool:
@@ -89,13 +92,14 @@ class Inspector:
 
     def _shape(self, name: str, generated: Any) -> Shape:
         """Check a stored schema, and return what to hold the examples to: schema.py if it is stale."""
-        path, model = SCHEMAS[name], model_named(self._folder, name) if generated else None
+        path, found_model = SCHEMAS[name], model_named(self._folder, name) if generated else None
+        model = PydanticModel(found_model) if found_model else None
         if self._begin(path):
             try:
                 stored = stored_schema(self._folder, name)
                 drift = generated and next(mismatches(canonical(generated), canonical(stored)), None)
                 if not drift:
-                    shape = Shape(model, stored)
+                    shape = Shape(stored, model)
                     if generated:
                         self._problems.setdefault("schemas", [])
                     return shape
@@ -111,9 +115,9 @@ class Inspector:
                 generated = None
             self._problems.setdefault("schemas", []).extend(problems)
         try:
-            return Shape(model, generated or True)
+            return Shape(generated or True, model)
         except Exception:
-            return Shape(model, True)
+            return Shape(True, model)
 
     def _examples(self, inputs: Shape, outputs: Shape) -> list[str]:
         problems = self._problems["examples"] = []
@@ -127,7 +131,7 @@ class Inspector:
             else:
                 names.append(entry.name)
                 if not entry.raises and len(results) < 2:
-                    results.add(fingerprint(outputs.complete(entry.output)))
+                    results.add(fingerprint(outputs.with_defaults(entry.output)))
         if len(results) < 2 and not problems:
             problems.append(Problem("there must be at least two examples with different outputs", EXAMPLES))
         return names

@@ -1,4 +1,4 @@
-"""The contract's `Input` and `Output`: values must match the JSON Schema as they are, and then the model."""
+"""A contract's interface in a worker, where its schema.py, observe.py and reference may run."""
 
 import json
 import re
@@ -6,79 +6,104 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-import jsonschema_rs
 from pydantic import AliasChoices, BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
-from symbolon_registry.contract.layout import MODELS, SCHEMAS
-from symbolon_registry.contract.schemas import resolved, table_of
-from symbolon_registry.contract.values import completed
+from symbolon_registry.contract.layout import MANIFEST, MODELS, OBSERVE, REFERENCE, SCHEMAS
+from symbolon_registry.contract.manifest import read_manifest
+from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.interface import Interface, Shape, ShapeError
+from symbolon_registry.engine.hosts.python_host import json_breach
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.support.strict_json import parse_json
 
 
-class ShapeError(Exception):
-    """A value does not fit the contract's `Input` or `Output`."""
+class LocalInterface(Interface):
+    def __init__(self, folder: ContractFolder, *, stale_schemas: bool) -> None:
+        """With `stale_schemas`, the JSON Schemas are those that schema.py gives, and not the stored ones."""
+        module = folder.load(MODELS)
+        _write_names_as_they_are_read(vars(module).values())
+        self.models: dict[str, type[BaseModel]] = {name: getattr(module, name) for name in SCHEMAS}
+        self._folder = folder
+        inputs, outputs = (
+            model.model_json_schema() if stale_schemas else stored_schema(folder, name)
+            for name, model in self.models.items()
+        )
+        super().__init__(_InputShape(inputs, module.Input), Shape(outputs, PydanticModel(module.Output)))
+
+    def observe(self, input_json: str, run: dict[str, Any]) -> Any:
+        if not (self._folder.root / OBSERVE).exists():
+            return run
+        try:
+            return plain_json(self._folder.load(OBSERVE).observe(json.loads(input_json), run))
+        except Exception as error:
+            message = f"gave a result that {OBSERVE} could not read: {self._folder.describe(error)}"
+            raise Breach(message, error) from None
+
+    def reference_output(self, input_json: str) -> Any:
+        with suppress(Exception, SystemExit, Breach):
+            return plain_json(self._reference(json.loads(input_json)))
+        return None
+
+    @cached_property
+    def _reference(self) -> Any:
+        """The reference's function. None if it does not load, so that it is not tried for each call."""
+        with suppress(Exception, SystemExit):
+            name = read_manifest({MANIFEST: self._folder.read(MANIFEST) or b""}).entrypoint.function
+            return getattr(self._folder.load(REFERENCE), name)
+        return None
 
 
-class Shape:
-    """The `Input` or the `Output` of a contract: a JSON Schema, and the model if there is one."""
+def plain_json(returned: Any) -> Any:
+    """Copy a result as if it had come from another process, so that a subclass of `str` becomes a `str`."""
+    if fault := json_breach(returned):
+        raise Breach(fault)
+    try:
+        return json.loads(json.dumps(returned))
+    except Exception as error:
+        raise Breach(f"returned a value that cannot be checked: {type(error).__name__}") from None
 
-    def __init__(self, model: type[BaseModel] | None, schema: Any) -> None:
-        self.model = model
-        self._schema = schema
-        self._validator = jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
+
+class PydanticModel:
+    def __init__(self, model: type[BaseModel]) -> None:
+        self._class = model
 
     def parse(self, value: Any) -> Any:
-        """`value` as an instance of the model, if there is one."""
-        if not self._validator.is_valid(value):
-            fault = next(iter(self._validator.iter_errors(value)))
-            raise ShapeError(_at(fault.instance_path, fault.message))
         try:
-            return self.model.model_validate_json(json.dumps(value)) if self.model else None
+            return self._class.model_validate_json(json.dumps(value))
         except ValidationError as error:
             first = error.errors()[0]
-            raise ShapeError(_at(first["loc"], first["msg"])) from None
+            raise ShapeError.at(first["loc"], first["msg"]) from None
         except Exception as error:
             raise ShapeError(f"a validator in {MODELS} raised {type(error).__name__}: {error}") from None
 
-    @cached_property
-    def members(self) -> list[str]:
-        return list(table_of(resolved(self._schema, self._schema), "properties"))
+    def dump(self, parsed: Any) -> Any:
+        return parsed.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False)
 
-    def refused_places(self, value: Any) -> list[list[str | int]]:
-        """List the paths in `value` at which the JSON Schema finds a fault."""
-        return [fault.instance_path for fault in self._validator.iter_errors(value)]
 
-    def as_given(self, instance: BaseModel) -> Any:
-        """`instance` as JSON that reads back as it. A model may mask, exclude or respell what it dumps."""
-        dumped = dump(instance)
-        if not self._has_serializers or self._reads_as(dumped, instance):
+class _InputShape(Shape):
+    """Dumps an instance as JSON that reads back as it, although a model may mask or exclude a field."""
+
+    def __init__(self, schema: Any, model: type[BaseModel]) -> None:
+        super().__init__(schema, PydanticModel(model))
+        self._class = model
+
+    def dump(self, parsed: Any) -> Any:
+        dumped = super().dump(parsed)
+        if not self._has_serializers or self._reads_as(dumped, parsed):
             return dumped
-        return held if self._reads_as(held := _held(instance), instance) else dumped
+        return held if self._reads_as(held := _held(parsed), parsed) else dumped
 
     @cached_property
     def _has_serializers(self) -> bool:
         """Whether the model customises its dumps. Most do not, and need no second reading of each input."""
-        schema = repr(getattr(self.model, "__pydantic_core_schema__", None))
+        schema = repr(self._class.__pydantic_core_schema__)
         return bool(re.search("'serialization'|'serialization_exclude(_if)?': (?!None|False)", schema))
 
     def _reads_as(self, value: Any, instance: BaseModel) -> bool:
         with suppress(ShapeError, ValueError):
             return bool(vars(self.parse(value)) == vars(instance))
         return False
-
-    def complete(self, value: Any) -> Any:
-        """`value` with the model's defaults, so that leaving one out is the same as spelling it."""
-        return completed(value, dump(self.parse(value))) if self.model else value
-
-
-def _at(path: Any, message: str) -> str:
-    return f"`{'.'.join(map(str, path))}`: {message:.300}" if path else f"{message:.300}"
-
-
-def dump(instance: BaseModel) -> Any:
-    return instance.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False)
 
 
 def _held(value: Any) -> Any:
@@ -101,17 +126,6 @@ def model_named(folder: ContractFolder, name: str) -> type[BaseModel] | None:
 
 def stored_schema(folder: ContractFolder, name: str) -> Any:
     return parse_json(folder.read(SCHEMAS[name]) or b"", SCHEMAS[name])
-
-
-class Interface:
-    def __init__(self, folder: ContractFolder, *, stale_schemas: bool) -> None:
-        _write_names_as_they_are_read(vars(folder.load(MODELS)).values())
-
-        def shape(name: str) -> Shape:
-            model = getattr(folder.load(MODELS), name)
-            return Shape(model, model.model_json_schema() if stale_schemas else stored_schema(folder, name))
-
-        self.input, self.output = shape("Input"), shape("Output")
 
 
 def _write_names_as_they_are_read(members: Any) -> None:

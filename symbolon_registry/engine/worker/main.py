@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING
 from symbolon_registry.contract.examples import Example
 from symbolon_registry.contract.layout import EXAMPLES, MODELS
 from symbolon_registry.engine import protocol
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.hosts.python_host import take_standard_streams
 from symbolon_registry.engine.protocol import CONSTANT_STUB, IMPLEMENTATION, LOAD, RAISING_STUB, Finding
+from symbolon_registry.engine.worker.call_timer import CallTimer
 from symbolon_registry.engine.worker.example_run import run_example
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.inspection import Inspector
-from symbolon_registry.engine.worker.interface import Interface
+from symbolon_registry.engine.worker.interface import LocalInterface
 from symbolon_registry.engine.worker.packages import enter_environment
 from symbolon_registry.engine.worker.reads import ReadWatch
-from symbolon_registry.engine.worker.remote import RemoteFunction
-from symbolon_registry.engine.worker.subject import CallTimer, Function, Subject, raising_stub
+from symbolon_registry.engine.worker.remote import RemoteCode
+from symbolon_registry.engine.worker.subject import Function, Subject, raising_stub
 from symbolon_registry.support.errors import Problem
 
 if TYPE_CHECKING:
@@ -47,13 +48,15 @@ class Worker:
         self._job, self._settings = self._assignment.job, self._assignment.settings
         self._folder = ContractFolder(self._assignment.folder)
         self._reads = ReadWatch(self._assignment.folder, lambda part: self._emit(protocol.Read(part)))
-        self._remote = RemoteFunction(self._ask, self._folder)
+        self._remote = RemoteCode(self._ask, self._settings.raises)
         if self._job.needs_hypothesis:
             self._properties = _property_jobs(self._assignment, self._folder)
         self._folder.make_importable()
         sys.argv = [self._job.subject]
 
     def work(self) -> None:
+        if self._job.task == "serve":
+            return self._serve()
         self._emit(protocol.Started())
         if self._assignment.site_packages:
             enter_environment(self._assignment.site_packages)  # Once the clock runs, since it may hang.
@@ -73,7 +76,14 @@ class Worker:
             self._emit(Finding(LOAD, "passed"))
             for finding in self._answer(subject) if self._job.task == "answer" else self._run_steps(subject):
                 self._emit(finding)
-        self._emit(protocol.Done())
+        return self._emit(protocol.Done())
+
+    def _serve(self) -> None:
+        from symbolon_registry.engine.worker.serving import serve  # No job of a spec needs it.
+
+        if self._assignment.site_packages:
+            enter_environment(self._assignment.site_packages)
+        serve(self._folder, self._inbox, self._outbox)
 
     def _emit(self, event: protocol.Event) -> None:
         self._outbox.write(protocol.encode(event))
@@ -88,7 +98,7 @@ class Worker:
         job, file = self._job, MODELS
         timer = CallTimer(job.call_limits, note=job.explain and job.subject != IMPLEMENTATION)
         try:
-            interface = Interface(self._folder, stale_schemas=self._assignment.stale_schemas)
+            interface = LocalInterface(self._folder, stale_schemas=self._assignment.stale_schemas)
             file = job.subject
             timer.start()
             function = self._function()

@@ -190,8 +190,8 @@ class PropertyRun:
             return error.title == "Input" and bool(faults & {"missing", "extra_forbidden"})
         if not isinstance(error, AttributeError):
             return False
-        model = self._subject.interface.output.model
-        is_closed = model is not None and model.model_config.get("extra") != "allow"
+        model = self._subject.interface.models["Output"]
+        is_closed = model.model_config.get("extra") != "allow"
         return isinstance(error.obj, ModuleType) or (is_closed and type(error.obj) is model)
 
     def _line(self) -> int | None:

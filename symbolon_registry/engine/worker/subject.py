@@ -1,38 +1,37 @@
-"""Calls the subject of a spec: the reference, a mutant, a stub, or an implementation elsewhere."""
+"""The subject of a spec: the reference, a mutant, a stub, or an implementation in another process."""
 
-import faulthandler
 import hashlib
 import json
-import os
-import signal
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
-from symbolon_registry.contract.layout import MANIFEST, REFERENCE
-from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.contract.values import show
-from symbolon_registry.engine.calls.loose_results import LooseResult
-from symbolon_registry.engine.hosts.python_host import breach_in, json_breach
-from symbolon_registry.engine.protocol import CALL_NOTE, Call, CallLimits
+from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.pipeline import Pipeline
+from symbolon_registry.engine.hosts.python_host import breach_in
+from symbolon_registry.engine.protocol import Call, Raised, Returned
+from symbolon_registry.engine.worker.call_timer import CallTimer
 from symbolon_registry.engine.worker.exceptions import (
-    Breach,
     PropertyFaultError,
     blame_subject,
+    exception_for,
     names_of,
     original_of,
 )
 from symbolon_registry.engine.worker.fitting import with_meanings
 from symbolon_registry.engine.worker.folder import ContractFolder
-from symbolon_registry.engine.worker.interface import Interface, ShapeError
+from symbolon_registry.engine.worker.interface import LocalInterface, plain_json
+from symbolon_registry.engine.worker.remote import RemoteCode
 from symbolon_registry.support.errors import Problem
 
 Function = Callable[[Any], Any]
+"""A function of the input that runs in this worker, or else a `RemoteCode`."""
+
 _CALLS_KEPT = 20
 
 
@@ -45,8 +44,10 @@ def raising_stub(value: Any) -> NoReturn:
 
 
 class Subject:
+    """Calls code through the pipeline, and remembers enough of the calls to explain a failure."""
+
     def __init__(
-        self, function: Function, folder: ContractFolder, interface: Interface, timer: "CallTimer"
+        self, function: Function, folder: ContractFolder, interface: LocalInterface, timer: CallTimer
     ) -> None:
         self.interface = interface
         self.count = 0
@@ -54,7 +55,10 @@ class Subject:
         """The breach of the current case. It is kept so that no `except:` in a property can hide it."""
         self.printed: deque[str] = deque(maxlen=_CALLS_KEPT)
         """What an implementation printed in the latest calls of this case."""
-        self._function = function
+        if isinstance(function, RemoteCode):
+            self._pipeline = Pipeline(function, interface, function.renames, spells_as_reference=True)
+        else:
+            self._pipeline = Pipeline(partial(self._call_here, function), interface)
         self._folder = folder
         self._timer = timer
         self._inputs = hashlib.sha256()
@@ -74,28 +78,28 @@ class Subject:
     def call(self, value: Any, expected: Any = None) -> tuple[Any, Any]:
         """Call the subject, and return its output twice: as plain JSON, and as an `Output`.
 
-        A Decimal or a date in it is spelled as in the `expected` output, or else in the reference's, if it
-        means the same.
+        An `Input` is completed, and a dict goes as it is. A refusal is raised, and so is a `Breach`.
+        A Decimal or a date in the output is spelled as in the `expected` one, or else as in the reference's.
         """
         try:
-            text = json.dumps(self.interface.input.as_given(value) if isinstance(value, BaseModel) else value)
+            text = json.dumps(self.interface.input.dump(value) if isinstance(value, BaseModel) else value)
         except (TypeError, ValueError) as error:
             raise PropertyFaultError(f"`impl` takes an Input or plain JSON values: {error}") from None
         self.count += 1
         self._inputs.update(f"{text}\n".encode())
         try:
-            returned = self._invoke(text)
-            if isinstance(returned, LooseResult):
-                output, parsed = self._fitted(returned, text, expected)
-            else:
-                output, parsed = self._checked(returned)
+            answer = self._pipeline.send(text, expected)
+            if isinstance(answer, Raised):
+                raise exception_for(answer)
         except (Breach, Exception) as error:
             self.breach = error if isinstance(error, Breach) else self.breach
             blame_subject(error)
             self._calls.append((text, error))
             raise
-        self._calls.append((text, output))
-        return output, parsed
+        self._calls.append((text, answer.output))
+        if answer.marked is None:
+            return answer.output, answer.parsed
+        return answer.output, with_meanings(answer.parsed, answer.marked)
 
     def calls(self) -> list[Call]:
         """The latest calls of this case."""
@@ -122,11 +126,12 @@ class Subject:
             printed="".join(self.printed).rstrip() or None,
         )
 
-    def _invoke(self, text: str) -> Any:
-        value = json.loads(text)
-        self._timer.start(text)
+    def _call_here(self, function: Function, input_json: str) -> Returned:
+        """Do for a function in this worker what a host does for an implementation. A refusal is raised."""
+        value = json.loads(input_json)
+        self._timer.start(input_json)
         try:
-            return self._function(value)
+            returned = function(value)
         except Breach:
             raise
         except BaseException as error:
@@ -137,80 +142,11 @@ class Subject:
             raise
         finally:
             self._timer.stop()
-
-    def _fitted(self, result: LooseResult, text: str, expected: Any) -> tuple[Any, Any]:
-        if fault := json_breach(result.value):
-            raise Breach(fault)
-        if expected is None and result.needs_expected(self.interface.output):
-            expected = self._reference_output(text)
-        output, parsed = self._checked(fitted := result.fitted(self.interface.output, expected))
-        return output, with_meanings(parsed, fitted) if result.has_meanings else parsed
-
-    def _reference_output(self, text: str) -> Any:
-        """None if there is no reference, or it has no output for this input."""
-        with suppress(Exception, SystemExit):
-            return self._reference and json.loads(json.dumps(self._reference(json.loads(text))))
-        return None
-
-    @cached_property
-    def _reference(self) -> Function | None:
-        with suppress(Exception, SystemExit):
-            name = read_manifest({MANIFEST: self._folder.read(MANIFEST) or b""}).entrypoint.function
-            function: Function = getattr(self._folder.load(REFERENCE), name)
-            return function
-        return None
-
-    def _checked(self, returned: Any) -> tuple[Any, Any]:
-        """Whatever goes wrong here is a breach, and so can never pass for an exception of the subject's."""
-        if fault := json_breach(returned):
-            raise Breach(fault)
-        try:
-            # Through JSON, as an implementation's result goes, so that a subclass of `str` becomes a `str`.
-            output = json.loads(json.dumps(returned))
-            return output, self.interface.output.parse(output)
-        except ShapeError as error:
-            message = f"returned {show(output):.300}, which does not match the schema: {error}"
-            raise Breach(message, gist=f"did not match the schema: {error}") from None
-        except Exception as error:
-            raise Breach(f"returned a value that cannot be checked: {self._folder.describe(error)}") from None
+        return Returned(plain_json(returned))
 
     def _record(self, value: Any, result: Any) -> Call:
         if isinstance(result, Breach):
             return Call(value, breach=str(result))
         if isinstance(result, Exception):
             return Call(value, raises=names_of(result))
-        return Call(value, self.interface.output.complete(result))
-
-
-class CallTimer:
-    """Ends the worker when one call takes too long, even inside C code, and leaves a note of its input."""
-
-    def __init__(self, limits: CallLimits | None, *, note: bool) -> None:
-        self._limits = limits
-        self._note = open(CALL_NOTE, "wb", buffering=0) if note else None  # noqa: SIM115
-        with suppress(OSError):
-            os.unlink(CALL_NOTE)
-
-    def start(self, text: str = "") -> None:
-        self._write(text)
-        if self._limits:
-            self._set(self._limits.cpu_seconds, self._limits.clock_seconds)
-
-    def stop(self) -> None:
-        if self._limits:
-            self._set(0, 0)
-        self._write("")
-
-    def _set(self, cpu: float, clock: float) -> None:
-        if hasattr(signal, "setitimer"):
-            signal.setitimer(signal.ITIMER_PROF, cpu)
-            signal.setitimer(signal.ITIMER_REAL, clock)
-        elif cpu:  # Windows has no such timers, so a thread ends the process by the clock.
-            faulthandler.dump_traceback_later(min(2 * cpu, clock), exit=True)
-        else:
-            faulthandler.cancel_dump_traceback_later()
-
-    def _write(self, text: str) -> None:
-        if self._note:
-            self._note.seek(0)
-            self._note.write(f"{text}\n".encode())
+        return Call(value, self.interface.output.with_defaults(result))

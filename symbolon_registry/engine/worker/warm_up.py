@@ -5,8 +5,9 @@ from typing import Literal
 
 import pydantic
 
+from symbolon_registry.engine.calls.interface import Shape
 from symbolon_registry.engine.protocol import Assignment, reader_of
-from symbolon_registry.engine.worker.interface import Shape
+from symbolon_registry.engine.worker.interface import PydanticModel
 
 
 def warm_up_models() -> None:
@@ -16,6 +17,6 @@ def warm_up_models() -> None:
         text: str = pydantic.Field(pattern="^a")
         kinds: list[Literal["a", "b"] | None] = []
 
-    Shape(Sample, Sample.model_json_schema()).complete({"text": "a"})
+    Shape(Sample.model_json_schema(), PydanticModel(Sample)).with_defaults({"text": "a"})
     reader_of(Assignment)
     codecs.lookup("utf-8-sig")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.schemas import input_members
 from symbolon_registry.engine.calls.drivers.command_line import CommandLineDriver
 from symbolon_registry.engine.calls.drivers.driver import Driver, NewDriver
@@ -14,7 +15,6 @@ from symbolon_registry.engine.calls.drivers.node import node_driver
 from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.drivers.python import python_driver
 from symbolon_registry.engine.calls.drivers.python_files import is_script
-from symbolon_registry.engine.calls.drivers.renaming import RenamingDriver
 from symbolon_registry.engine.calls.drivers.service import service_driver
 from symbolon_registry.engine.implementation import Calling, check_positions, folder_with_package
 from symbolon_registry.engine.processes.process import KeepWaiting
@@ -29,11 +29,6 @@ def choose_call(calling: Calling, files: Mapping[str, bytes]) -> CallChoice:
 
 def choose_driver(surroundings: Surroundings, settings: SpecSettings, choice: CallChoice) -> NewDriver:
     """Work out once how to start the implementation. Each job then makes its own driver."""
-    new_driver, renames = _plain_driver(surroundings, settings, choice), surroundings.calling.raises
-    return (lambda: RenamingDriver(new_driver(), renames)) if renames else new_driver
-
-
-def _plain_driver(surroundings: Surroundings, settings: SpecSettings, choice: CallChoice) -> NewDriver:
     implementation = surroundings.implementation
     command, target = implementation.command, implementation.target
     function = implementation.function or settings.function
@@ -41,7 +36,7 @@ def _plain_driver(surroundings: Surroundings, settings: SpecSettings, choice: Ca
         return service_driver(surroundings)
     if implementation.kind == "node":
         return node_driver(surroundings, function, choice)
-    if settings.driver == "cli":
+    if settings.driver == CLI:
         is_bare_file = os.path.isabs(target) and not (implementation.function or choice.call)
         if is_bare_file and is_script(Path(target), function):
             command = ("python", target)
@@ -67,7 +62,7 @@ class _PythonElseNode:
         try:
             self._driver.start(keep_waiting)
         except MissingModuleError as error:
-            if f"No module named '{self._name.partition('.')[0]}'" not in error.message:
+            if error.module != self._name.partition(".")[0]:
                 raise
             self._driver.close()
             self._driver = self._plan_node()()

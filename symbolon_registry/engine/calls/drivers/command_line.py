@@ -5,9 +5,9 @@ import os
 import stat
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from symbolon_registry.artifacts.paths import MAX_BYTES, MAX_FILES
+from symbolon_registry.contract.command_line import Invocation
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
 from symbolon_registry.engine.calls.drivers.program import Program
 from symbolon_registry.engine.processes.pipes import FloodError
@@ -25,14 +25,18 @@ class CommandLineDriver:
         """Each call starts its own process."""
 
     def call(self, input_json: str, keep_waiting: KeepWaiting) -> Reply:
-        argv, files, stdin = _invocation(json.loads(input_json))
+        try:
+            invocation = Invocation.of(json.loads(input_json))
+        except ValueError as error:
+            raise _cannot_run(str(error)) from None
+        files = {name: text.encode(errors="replace") for name, text in invocation.files.items()}
         pool = self._program.pool
         with pool.scratch() as folder:
             _write_files(folder, files)
             with Process(
-                pool.launcher, self._program.launch(folder, folder, argv), line_limit=None
+                pool.launcher, self._program.launch(folder, folder, invocation.argv), line_limit=None
             ) as process:
-                process.send(stdin.encode(errors="replace"))
+                process.send(invocation.stdin.encode(errors="replace"))
                 process.send(None)
                 status = process.wait(partial(_unless_flooded, process, keep_waiting))
             _unless_flooded(process, keep_waiting)
@@ -51,19 +55,6 @@ def _unless_flooded(process: Process, keep_waiting: KeepWaiting) -> None:
     keep_waiting()
     if process.stdout.overflowed or process.stderr.overflowed:
         raise FloodError(f"printed more than the limit of {MAX_OUTPUT_BYTES // MIB} MiB")
-
-
-def _invocation(value: Any) -> tuple[list[str], dict[str, bytes], str]:
-    """Split an input into its arguments, its files and its standard input."""
-    members = value if isinstance(value, dict) else {}
-    argv, files, stdin = members.get("argv"), members.get("files") or {}, members.get("stdin") or ""
-    if not (isinstance(argv, list) and isinstance(files, dict)) or not all(
-        isinstance(text, str) for text in (*argv, *files.values(), stdin)
-    ):
-        raise _cannot_run("`argv`, `files` and `stdin` must hold only texts")
-    if any("\0" in word for word in argv):
-        raise _cannot_run("a word of `argv` holds a NUL, which no program can be given")
-    return argv, {name: text.encode(errors="replace") for name, text in files.items()}, stdin
 
 
 def _write_files(folder: Path, files: dict[str, bytes]) -> None:

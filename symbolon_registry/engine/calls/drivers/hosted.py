@@ -19,6 +19,8 @@ class MissingModuleError(UnsupportedError):
     """An implementation imports a package that its interpreter does not have."""
 
     code = "missing_module"
+    module: str | None = None
+    """The name that could not be imported, if the host said."""
 
 
 @dataclass
@@ -53,6 +55,7 @@ class HostedDriver(JsonLinesDriver):
 
     def __init__(self, program: Program, label: str, choice: CallChoice) -> None:
         super().__init__(program)
+        self._host = program
         self._label = label
         self._choice = choice
 
@@ -61,7 +64,7 @@ class HostedDriver(JsonLinesDriver):
         try:
             greeting = self._receive(keep_waiting)
         except (BrokenCallError, FloodError) as error:
-            interpreter = self._program.argv[0]
+            interpreter = self._host.argv[0]
             raise ImplementationError(f"{self._label} does not load: {interpreter} {error}") from None
         match greeting:
             case Raised():
@@ -96,8 +99,10 @@ class HostedDriver(JsonLinesDriver):
             case {"output": output, "meanings": list(meanings), **others} if not others:
                 return Returned(output, meanings=meanings) if all(map(_is_meaning, meanings)) else None
         reply = super()._reply_in(message)
-        if isinstance(reply, Raised) and message["error"].get("missing") is True:
-            raise MissingModuleError(f"{self._label} cannot run: {reply}", hint=self._install_advice())
+        if isinstance(reply, Raised) and (missing := message["error"].get("missing")):
+            error = MissingModuleError(f"{self._label} cannot run: {reply}", hint=self._install_advice())
+            error.module = str(missing)
+            raise error
         return reply
 
 

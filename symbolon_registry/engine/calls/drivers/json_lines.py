@@ -4,12 +4,14 @@ import os
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
-from symbolon_registry.engine.calls.drivers.program import Program
+from symbolon_registry.engine.processes.launch import Launch
 from symbolon_registry.engine.processes.output import OutputFile
 from symbolon_registry.engine.processes.pipes import FloodError
+from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.engine.processes.process import KeepWaiting, Process
 from symbolon_registry.engine.protocol import Raised, Reply, Returned
 from symbolon_registry.support.files import MIB
@@ -24,11 +26,22 @@ _LEAST_ALARM_SECONDS = 1
 _FORMS = '{"output": ...} or {"error": {"type": ..., "message": ...}}'
 
 
+class Launchable(Protocol):
+    @property
+    def pool(self) -> Pool: ...
+
+    @property
+    def root(self) -> Path:
+        """Its files are shown relative to this folder."""
+
+    def launch(self, scratch: Path) -> Launch: ...
+
+
 class JsonLinesDriver(ExitStack):
     _may_reply_twice = True
     """A second reply to one input would pass for the reply to the next, and so would each one after it."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Launchable) -> None:
         super().__init__()
         self._program = program
 
@@ -36,7 +49,7 @@ class JsonLinesDriver(ExitStack):
         program, pool = self._program, self._program.pool
         scratch = self.enter_context(pool.scratch())
         self._log = self.enter_context(closing(OutputFile(scratch / ".printed")))
-        launch = program.launch(scratch, program.working_folder)
+        launch = program.launch(scratch)
         process = Process(
             pool.launcher, launch, line_limit=MAX_PRINTED_BYTES, log=self._log, watched=self._may_reply_twice
         )

@@ -41,10 +41,14 @@ class Program:
     """Those that differ from a clean environment."""
     permissions: sandbox.Permissions | None
 
-    def launch(self, scratch: Path, working_folder: Path, arguments: Sequence[str] = ()) -> Launch:
+    def launch(
+        self, scratch: Path, working_folder: Path | None = None, arguments: Sequence[str] = ()
+    ) -> Launch:
         variables = sandbox.clean_environment(scratch) | self.variables
         permissions = self.permissions and self.permissions.writing(scratch)
-        return Launch([*self.argv, *arguments], variables, str(working_folder), permissions)
+        return Launch(
+            [*self.argv, *arguments], variables, str(working_folder or self.working_folder), permissions
+        )
 
 
 class Surroundings:

@@ -26,7 +26,7 @@ class PythonDriver(HostedDriver):
         self._import_paths = import_paths
 
     def _load_advice(self, cause: str) -> str | None:
-        advice = relative_import_advice(self._file, self._program.root, cause)
+        advice = relative_import_advice(self._file, self._host.root, cause)
         return advice or clash_advice(self._import_paths, cause)
 
     def _install_advice(self) -> str:
@@ -38,13 +38,13 @@ class PythonDriver(HostedDriver):
         if self._file.suffix in NODE_FILES and not self._file.is_absolute():
             return f"there is no file {self._file}, so it was taken for a Python module; correct the path"
         return (
-            f"install it for {self._program.argv[0]}, or choose another interpreter with --python;"
+            f"install it for {self._host.argv[0]}, or choose another interpreter with --python;"
             " one that is installed as editable, outside the project, needs --allow-read"
         )
 
 
 def import_plan(surroundings: Surroundings) -> tuple[str, list[str]]:
-    """Return the module or the file to import, and the import paths for `host.arrange_import_path`."""
+    """Return the module or the file to import, and the import paths for `python_host.arrange_import_path`."""
     implementation = surroundings.implementation
     target, first, last = implementation.target, [implementation.folder], []
     if os.path.isabs(target):
@@ -54,6 +54,7 @@ def import_plan(surroundings: Surroundings) -> tuple[str, list[str]]:
             target, first, last = module.name, [module.import_root], [str(beside)]
         else:
             first.insert(0, beside)
+    last += map(str, implementation.packages)
     return target, [*surroundings.import_paths(*first), python_host.STANDARD_LIBRARY, *last]
 
 

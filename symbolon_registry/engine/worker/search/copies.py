@@ -15,8 +15,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from symbolon_registry.contract.layout import MODELS
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.hosts.python_host import class_names, import_file
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.search.watchdog import Watchdog
 

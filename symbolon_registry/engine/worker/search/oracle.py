@@ -7,20 +7,22 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from symbolon_registry.contract.command_line import CLI, is_harmless
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.contract.schemas import Schema, canonical
+from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.interface import ShapeError
 from symbolon_registry.engine.hosts.python_host import json_breach
 from symbolon_registry.engine.judge.differences import answer_of, differs
 from symbolon_registry.engine.protocol import Assignment, Call
-from symbolon_registry.engine.search.inputs.invocations import is_harmless
 from symbolon_registry.engine.search.inputs.shrinking import shrink
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
-from symbolon_registry.engine.worker.exceptions import Breach
+from symbolon_registry.engine.worker.call_timer import CallTimer
 from symbolon_registry.engine.worker.folder import ContractFolder
-from symbolon_registry.engine.worker.interface import Interface, ShapeError, stored_schema
+from symbolon_registry.engine.worker.interface import LocalInterface, stored_schema
 from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader
 from symbolon_registry.engine.worker.search.watchdog import HANG, Watchdog
-from symbolon_registry.engine.worker.subject import CallTimer, Function, Subject
+from symbolon_registry.engine.worker.subject import Function, Subject
 
 _SECONDS_TO_LOAD = 60
 _NOT_FOR_AN_EXAMPLE = re.compile(r'\{"\$(fixture|text)": |\\ud[89a-f]|NaN|Infinity')
@@ -32,7 +34,7 @@ class Oracle:
         self.folder = folder
         self.assignment = assignment
         self.settings = assignment.settings
-        self.interface = Interface(folder, stale_schemas=assignment.stale_schemas)
+        self.interface = LocalInterface(folder, stale_schemas=assignment.stale_schemas)
         self.schema: Schema = canonical(stored_schema(folder, "Input"))
         self.watchdog = Watchdog(_SECONDS_TO_LOAD)
         self.loader = CodeLoader(folder, self.settings.function, self.watchdog)
@@ -55,11 +57,11 @@ class Oracle:
         """The JSON that a subject gets if an example has this input. None if no example could have it."""
         shape = self.interface.input
         try:
-            given = shape.as_given(shape.parse(value))
+            given = shape.dump(shape.parse(value))
             text = json.dumps(given)
         except (ShapeError, ValueError, RecursionError):
             return None
-        if self.settings.driver == "cli" and not is_harmless(given):
+        if self.settings.driver == CLI and not is_harmless(given):
             return None
         return text if _fits_an_example(given, text) else None
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
 from symbolon_registry.engine import search_protocol as messages
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.protocol import Event, Finding, is_example
 from symbolon_registry.engine.search.inputs.hints import constants_in
 from symbolon_registry.engine.search.inputs.shrinking import complexity
 from symbolon_registry.engine.search_protocol import Disagreement, Slip, SlipVerdict
 from symbolon_registry.engine.worker.example_run import run_example
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.search.copies import CodeCopy, gist_of
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.search.slips import (

@@ -6,9 +6,9 @@ from functools import partial
 
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine import protocol
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.search_protocol import Slip, SlipVerdict, Transcript
 from symbolon_registry.engine.worker.example_run import run_example
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.search.copies import CodeCopy
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.subject import Subject

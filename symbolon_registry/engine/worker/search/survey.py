@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from symbolon_registry.contract.layout import REFERENCE
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.search.inputs.hints import Hints, constants_in
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours, halfway
 from symbolon_registry.engine.search.inputs.sweeps import single_edits, with_long_numbers
 from symbolon_registry.engine.search_protocol import Survey
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader
 from symbolon_registry.engine.worker.search.oracle import Oracle
 

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from types import FrameType
 
-from symbolon_registry.engine.worker.exceptions import Breach
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.support.files import MIB
 
 HANG = "does not end"

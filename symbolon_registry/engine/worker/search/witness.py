@@ -8,11 +8,11 @@ from random import Random
 from typing import Any
 
 from symbolon_registry.contract.layout import REFERENCE
+from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.search.inputs.hints import Hints, constants_in
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours
 from symbolon_registry.engine.search.inputs.shrinking import complexity
 from symbolon_registry.engine.search_protocol import Disagreement, Slip, Survey
-from symbolon_registry.engine.worker.exceptions import Breach
 from symbolon_registry.engine.worker.search.copies import CodeCopy
 from symbolon_registry.engine.worker.search.oracle import Oracle, is_worse
 from symbolon_registry.engine.worker.search.slips import NewCopy
