@@ -9,7 +9,7 @@ import pytest
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.engine.jobs.reuse import recording
-from symbolon_registry.engine.jobs.reuse.recording import gist_of
+from symbolon_registry.engine.jobs.reuse.recording import reply_hash
 from symbolon_registry.engine.jobs.reuse.replay import may_replay
 from symbolon_registry.engine.protocol import Exited, Raised, Returned
 from symbolon_registry.store.cache import Cache
@@ -250,8 +250,8 @@ def test_all_that_a_check_can_see_of_a_reply_counts_and_nothing_else():
     outputs = [{"a": 1, "b": 2}, {"b": 2, "a": 1}, 1, 1.0, True, "1", 0.0, -0.0]
     replies = [*map(Returned, outputs), raised, Exited(0, "", "", {}), Exited(0, "", "a warning", {})]
     replies += (replace(raised, **change) for change in ({"type": "E"}, {"bases": []}, {"message": ""}))
-    assert len({*map(gist_of, replies)}) == len(replies)
-    assert gist_of(replace(raised, place="impl.py:4", traceback="...", printed="x")) == gist_of(raised)
+    assert len({*map(reply_hash, replies)}) == len(replies)
+    assert reply_hash(replace(raised, place="impl.py:4", traceback="...", printed="x")) == reply_hash(raised)
 
 
 def test_the_cache_is_trimmed_from_its_oldest_entry(tmp_path):

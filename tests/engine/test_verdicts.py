@@ -9,7 +9,6 @@ import time
 import pytest
 
 from symbolon_registry.engine.calls.drivers.python_files import is_script
-from symbolon_registry.engine.processes import budget
 from tests.support import EXAMPLES, PROPERTIES, REFERENCE, changed, mutant, write_contract, write_files
 
 REFUSAL = 'raise ValueError("no words")'
@@ -66,13 +65,6 @@ def test_old_bytecode_does_not_decide(symbolon, words):
 )
 def test_the_syntax_tree_says_whether_a_file_is_a_program(tmp_path, source, expected):
     assert is_script(write_files(tmp_path, {"a.py": source}) / "a.py", "run") == expected
-
-
-def test_the_stopwatch_leaves_out_a_pause(monkeypatch):
-    readings = iter([0, 0.5, 1, 600, 600.25])
-    monkeypatch.setattr(budget, "time", type("Clock", (), {"monotonic": lambda: next(readings)}))
-    clock = budget.Stopwatch()
-    assert [clock.read() for _ in range(4)] == [0.5, 1, 1, 1.25]
 
 
 @pytest.mark.slow

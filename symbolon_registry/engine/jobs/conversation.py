@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 from symbolon_registry.contract.layout import EXAMPLES, PROPERTIES
 from symbolon_registry.engine.calls.drivers.driver import printed_before
+from symbolon_registry.engine.jobs.plan import call_limits
 from symbolon_registry.engine.processes.budget import Stopwatch, TimeBudget
 from symbolon_registry.engine.processes.launchers import EngineError
 from symbolon_registry.engine.processes.process import KeepWaiting
@@ -28,11 +29,13 @@ from symbolon_registry.engine.protocol import (
     is_example,
 )
 from symbolon_registry.engine.search_protocol import SearchResult
-from symbolon_registry.support.errors import Problem
+from symbolon_registry.support.errors import Problem, UnfinishedError
 
 Kind = TypeVar("Kind")
 
 _MOST_SECONDS_TO_START = 300
+_MOST_STRETCH = 50
+"""A job is given up as unfinished if, for lack of a core, it takes this many times its time limit."""
 _MOST_READS = 10_000
 
 MakeCall = Callable[[str, KeepWaiting], Reply]
@@ -67,11 +70,13 @@ class JobOutcome:
     crashed: bool = False
     """The worker died, so the steps after the last finding were not tried."""
     spoiled: bool = False
-    """A pause made a call seem to hang, so the job must be done again."""
+    """A pause or a busy machine made a call seem to hang, so the job must be done again."""
     reads: list[str] = field(default_factory=list)
     """The parts that the worker reported as `Read`."""
     seconds: float = 0
     """What the job took out of the time limit."""
+    seconds_in_calls: float = 0
+    """The part of `seconds` that the implementation took."""
 
     def results_of(self, kind: type[Kind]) -> list[Kind]:
         return [result for result in self.results if isinstance(result, kind)]
@@ -101,6 +106,7 @@ class Conversation:
         self._started = False
         self._file = self._job.subject
         self._pending_input = ""
+        self._call_began = 0.0
         # A mutant may hang for this long, and that time is given back.
         self._grace = self._job.call_limits.clock_seconds + 1 if self._job.call_limits else 0
 
@@ -112,7 +118,7 @@ class Conversation:
                 self._hear(event)
             if isinstance(event, Ended):
                 self._note_crash(event)
-            self._outcome.seconds = self._clock.read()
+            self._outcome.seconds = self._clock.read_exactly()
             self.budget.charge(self._outcome.seconds)
             if self.budget.left < 0 and not self.budget.overruns:
                 raise _OutOfTimeError
@@ -132,9 +138,7 @@ class Conversation:
                     self._started, self._clock = True, Stopwatch()
                 self._file = event.file or self._file
             case Request() if self.make_call:
-                self._pending_input = event.input_json.replace("\n", " ")
-                self.worker.send(self.make_call(self._pending_input, self._keep_waiting))
-                self._pending_input = ""
+                self._pass_on(event, self.make_call)
             case Finding() if len(self._outcome.findings) <= len(self._job.steps):
                 self._record(event)
             case Read() if len(reads := self._outcome.reads) <= _MOST_READS:
@@ -143,6 +147,12 @@ class Conversation:
                 self._outcome.inspection = event
             case _ if self._job.search and isinstance(event, SearchResult):
                 self._outcome.results.append(event)
+
+    def _pass_on(self, request: Request, make_call: MakeCall) -> None:
+        self._pending_input, self._call_began = request.input_json.replace("\n", " "), self._clock.read()
+        self.worker.send(make_call(self._pending_input, self._keep_waiting))
+        self._pending_input = ""
+        self._outcome.seconds_in_calls += self._clock.read() - self._call_began
 
     def _record(self, finding: Finding) -> None:
         began, self._step_began = self._step_began, self._clock.read()
@@ -156,22 +166,29 @@ class Conversation:
         if not self._started:
             if elapsed > _MOST_SECONDS_TO_START:
                 raise EngineError(f"a worker did not start within {_MOST_SECONDS_TO_START} s")
-        elif elapsed > self.budget.left + self._grace:
+        elif elapsed > (limit := self.budget.left + self._grace) and self._clock.read_exactly() > limit:
             raise _OutOfTimeError
+        elif self._clock.clock_seconds > _MOST_STRETCH * max(1, self.budget.seconds):
+            raise UnfinishedError(
+                f"the run could not finish within {self._clock.clock_seconds:.0f} s, for lack of a core",
+                hint="run it again when the machine is less busy",
+            )
 
     def _note_crash(self, ended: Ended) -> None:
         cause = ended.cause
         if not self._started:
             raise EngineError(f"a worker could not start: it {cause}")
-        if limits := self._job.call_limits:
+        if self._job.call_limits:
+            limits = call_limits(self.assignment.settings)
             hangs = {
                 "SIGPROF": f"took {limits.cpu_seconds:g} s of CPU time",
                 "SIGALRM": f"took {limits.clock_seconds:g} s",
             }
             for name, hang in hangs.items():
                 if -ended.status == getattr(signal, name, None):
-                    # The worker's own alarm also counts a pause of the whole container.
-                    self._outcome.spoiled = name == "SIGALRM" and self._clock.was_paused
+                    # The worker's own alarm also counts the wait for a core, and a pause of the container.
+                    worked = self._clock.read() - self._step_began
+                    self._outcome.spoiled = name == "SIGALRM" and worked < 0.8 * limits.clock_seconds
                     cause, self._clock = f"hung: one call {hang}", Stopwatch()
         self._outcome.crashed = True
         self._cut_short("failed", cause)

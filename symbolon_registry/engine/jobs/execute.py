@@ -14,7 +14,7 @@ from symbolon_registry.contract.layout import MODELS, PROPERTIES, REQUIRED, REQU
 from symbolon_registry.engine.calls.drivers.driver import Caller, NewDriver
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.job_run import JobRun, Shortcut, long_way
-from symbolon_registry.engine.jobs.plan import KillPlan
+from symbolon_registry.engine.jobs.plan import KillPlan, with_later_alarm
 from symbolon_registry.engine.judge.inspection import judge_inspection, require_runnable, with_properties
 from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.processes.launch import Preload
@@ -168,7 +168,7 @@ class Executor:
         with closing(Caller(driver())) if driver else nullcontext() as caller:
             outcome = self.shortcut(run, caller)
         if outcome.spoiled:
-            return self._run(job, driver, is_wanted)
+            return self._run(with_later_alarm(job), driver, is_wanted)
         if missing := next((each for each in outcome.findings if each.status == "missing"), None):
             raise CannotVetError(
                 f"{self.name} cannot be vetted here: {missing.problem}",

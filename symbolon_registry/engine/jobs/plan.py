@@ -99,6 +99,12 @@ def call_limits(settings: SpecSettings) -> CallLimits:
     return CallLimits(max(1.0, settings.timeout_seconds / 10), settings.timeout_seconds / 2)
 
 
+def with_later_alarm(job: Job) -> Job:
+    """Give a job whose alarm went off too soon, as on a busy machine, more time by the clock."""
+    limits = job.call_limits
+    return replace(job, call_limits=limits and replace(limits, clock_seconds=4 * limits.clock_seconds))
+
+
 def _groups(examples: list[str], properties: list[str]) -> list[list[str]]:
     """The examples share a worker. Each property has its own, however many cores there are."""
     groups = [[name] for name in properties]

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Protocol
 
 from symbolon_registry import sandbox
+from symbolon_registry.engine.processes.budget import note_waiting_for
 from symbolon_registry.engine.processes.forking import can_fork
 from symbolon_registry.engine.processes.launch import Preload
+from symbolon_registry.engine.processes.usage import Usage, usage_of
 from symbolon_registry.support.errors import SymbolonError
 
 # These processes are short-lived and allocate much, so frequent collections would cost a tenth of their time.
@@ -32,6 +34,9 @@ class EngineError(SymbolonError):
 
 
 class Handle(Protocol):
+    def be_timed(self) -> None:
+        """Tell the calling thread's stopwatch that the thread waits for this process."""
+
     def wait(self, timeout: float | None) -> int | None:
         """The exit status, negative for a signal. None if the process still runs after `timeout`."""
 
@@ -117,24 +122,50 @@ class _Forking:
 
 
 class _Forked:
+    """The supervisor sends two lines: the child's id, and at its end its exit status and its CPU time."""
+
     def __init__(self, lifeline: socket.socket, launcher: _Forking) -> None:
+        self.has_ended = False
         self._lifeline = lifeline
         self._launcher = launcher
-        self._reply: bytes | None = None
+        self._heard = b""
+
+    def be_timed(self) -> None:
+        if not self._heard and not self.has_ended:
+            self._listen(0)
+        note_waiting_for(self)
+
+    def usage(self) -> Usage:
+        match self._heard.split():
+            case [pid]:
+                return usage_of(int(pid))
+            case [_, _, cpu_seconds]:
+                return Usage(float(cpu_seconds), cpu_seconds_of_ended=float(cpu_seconds))
+            case _:
+                return Usage(is_runnable=True)  # The supervisor has yet to fork it.
 
     def wait(self, timeout: float | None) -> int | None:
-        if self._reply is None:
-            self._lifeline.settimeout(timeout)
-            try:
-                self._reply = self._lifeline.recv(16)
-            except TimeoutError:
+        while not self.has_ended:
+            if not self._listen(timeout):
                 return None
-            except OSError:
-                self._reply = b""
-            self._lifeline.close()
-        if not self._reply:
+        if self._heard.count(b"\n") < 2:
             raise self._launcher.failure()
-        return int(self._reply)
+        return int(self._heard.split()[1])
+
+    def _listen(self, timeout: float | None) -> bool:
+        """Return False if the supervisor says nothing within `timeout`."""
+        self._lifeline.settimeout(timeout)
+        try:
+            more = self._lifeline.recv(256)
+        except (TimeoutError, BlockingIOError):
+            return False
+        except OSError:
+            more = b""
+        self._heard += more
+        if not more or self._heard.count(b"\n") == 2:
+            self.has_ended = True
+            self._lifeline.close()
+        return True
 
     def stop(self) -> int:
         with suppress(OSError):
@@ -164,7 +195,13 @@ class _Spawning:
 class _Spawned:
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
-        self._stopped = False
+        self.has_ended = False
+
+    def be_timed(self) -> None:
+        note_waiting_for(self)
+
+    def usage(self) -> Usage:
+        return Usage() if self.has_ended else usage_of(self._process.pid)
 
     def wait(self, timeout: float | None) -> int | None:
         try:
@@ -174,9 +211,9 @@ class _Spawned:
         return self.stop()
 
     def stop(self) -> int:
-        if not self._stopped and sys.platform != "win32":
+        if not self.has_ended and sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-        self._stopped = True
+        self.has_ended = True
         self._process.kill()
         return self._process.wait()

@@ -23,7 +23,6 @@ class Pool:
         self._root = Path(tempfile.mkdtemp(prefix="symbolon-")).resolve()
         self._closed = False
         self.launcher = open_launcher(self._root)
-        # More jobs than cores would stretch each by the clock, and so could change a verdict.
         self._most_jobs = min(jobs or cores(), cores())
         self._threads: futures.ThreadPoolExecutor | None = None
         self._lock = threading.Lock()

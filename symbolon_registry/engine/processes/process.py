@@ -72,6 +72,7 @@ class Process:
     def receive(self, keep_waiting: KeepWaiting) -> bytes:
         """The next line, which is empty once there are no more."""
         while True:
+            self._handle.be_timed()
             keep_waiting()
             if (line := self._pipes.next_line(_TICK_SECONDS)) is not None:
                 return line
@@ -89,6 +90,7 @@ class Process:
         return self._pipes.spoke_first
 
     def wait(self, keep_waiting: KeepWaiting) -> int:
+        self._handle.be_timed()
         while (status := self._handle.wait(_TICK_SECONDS)) is None:
             keep_waiting()
         self.stop()

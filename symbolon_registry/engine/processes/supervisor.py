@@ -1,8 +1,8 @@
 """The process that forks every child, and imports pydantic and Hypothesis once, if they will be needed.
 
 A message is one byte, a `Preload`. A request for a child comes with four descriptors: a lifeline, and the
-child's three standard streams. When the engine shuts the lifeline, or dies, the child is killed. Its exit
-status is sent back only once its whole process group is gone.
+child's three standard streams. When the engine shuts the lifeline, or dies, the child is killed. Its id is
+sent back at once. Its exit status and CPU time follow only when its whole process group is gone.
 """
 
 import gc
@@ -14,6 +14,7 @@ import socket
 import sys
 from contextlib import suppress
 from functools import cache
+from resource import struct_rusage
 
 from symbolon_registry import sandbox
 from symbolon_registry.engine.processes import launch
@@ -86,17 +87,19 @@ class Supervisor:
             os.close(stream)
         self._lifelines[pid] = socket.socket(fileno=lifeline)
         self._selector.register(self._lifelines[pid], selectors.EVENT_READ, pid)
+        with suppress(OSError):
+            self._lifelines[pid].sendall(b"%d\n" % pid)
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            while (ended := os.wait4(-1, os.WNOHANG))[0]:
                 if ended[0] in self._lifelines:
                     self._finish(*ended)
 
-    def _finish(self, pid: int, status: int | None = None) -> None:
-        if status is None:
+    def _finish(self, pid: int, status: int | None = None, usage: struct_rusage | None = None) -> None:
+        if status is None or usage is None:
             os.kill(pid, signal.SIGKILL)
-            _, status = os.waitpid(pid, 0)
+            _, status, usage = os.wait4(pid, 0)
         # The group's number cannot be given to a stranger while any member is left.
         with suppress(ProcessLookupError, PermissionError, ChildProcessError):
             os.killpg(pid, signal.SIGKILL)
@@ -104,7 +107,8 @@ class Supervisor:
                 pass
         with self._lifelines.pop(pid) as lifeline, suppress(OSError):
             self._selector.unregister(lifeline)
-            lifeline.sendall(b"%d" % os.waitstatus_to_exitcode(status))
+            cpu_seconds = usage.ru_utime + usage.ru_stime
+            lifeline.sendall(b"%d %f\n" % (os.waitstatus_to_exitcode(status), cpu_seconds))
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections import deque
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -36,7 +35,7 @@ class Recording:
     """Whether a second run has made the same calls. `unsteady` means that one has made others."""
     findings: list[Finding]
     calls: list[tuple[str, str]]
-    """Each input, and the `gist_of` its reply."""
+    """Each input, and its `reply_hash`."""
     worker_seconds: float
     """The time that the job took outside those calls."""
 
@@ -46,11 +45,11 @@ class Recording:
         findings = [
             Finding(**each | {"calls": [Call(**call) for call in each["calls"]]}) for each in data["findings"]
         ]
-        calls = [(input_json, gist) for input_json, gist in data["calls"]]
+        calls = [(input_json, hashed) for input_json, hashed in data["calls"]]
         return cls(data["day"], data["trust"], findings, calls, float(data["worker_seconds"]))
 
 
-def gist_of(reply: Reply) -> str:
+def reply_hash(reply: Reply) -> str:
     """Hash all of a reply that a check can see: also the order of keys, and 1 against 1.0."""
     return hashlib.sha256(_visible(reply).encode()).hexdigest()[:32]
 
@@ -77,8 +76,6 @@ class Tape:
         self.calls: list[tuple[str, Reply]] = []
         self.is_whole = True
         """False once there were too many calls, or too long ones, to keep."""
-        self.seconds = 0.0
-        """Spent in the implementation since the last rewinding."""
         self._ahead: deque[tuple[str, Reply]] = deque()
         self._bytes = 0
 
@@ -87,16 +84,14 @@ class Tape:
         return not self._ahead
 
     def rewind(self) -> None:
-        self._ahead, self.seconds = deque(self.calls), 0
+        self._ahead = deque(self.calls)
 
     def call(self, input_json: str, keep_waiting: KeepWaiting) -> Reply:
         if self._ahead and self._ahead[0][0] == input_json:
             return self._ahead.popleft()[1]
         if self._ahead or not self.caller:
             raise StrayCallError
-        began = time.monotonic()
         reply = self.caller.call(input_json, keep_waiting)
-        self.seconds += time.monotonic() - began
         if self.is_whole:
             # The call that passes a limit is still kept, since it may be the one that ends a playback.
             self.calls.append((input_json, reply))
@@ -111,7 +106,7 @@ class Playback:
     def __init__(self, recording: Recording) -> None:
         self.differs = False
         self._events: deque[Event] = deque([Started()])
-        self._gists = (gist for _, gist in recording.calls)
+        self._reply_hashes = (hashed for _, hashed in recording.calls)
         start = 0
         for finding in recording.findings:
             inputs = recording.calls[start : start + finding.call_count]
@@ -119,7 +114,7 @@ class Playback:
             start += finding.call_count
 
     def send(self, message: Assignment | Reply) -> None:
-        if not isinstance(message, Assignment) and gist_of(message) != next(self._gists):
+        if not isinstance(message, Assignment) and reply_hash(message) != next(self._reply_hashes):
             self.differs = True
 
     def receive(self, keep_waiting: KeepWaiting) -> Event:

@@ -19,7 +19,13 @@ from symbolon_registry.engine.calls.drivers.driver import Caller
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.job_run import JobRun, long_way
 from symbolon_registry.engine.jobs.reuse.entries import Entries
-from symbolon_registry.engine.jobs.reuse.recording import Playback, Recording, StrayCallError, Tape, gist_of
+from symbolon_registry.engine.jobs.reuse.recording import (
+    Playback,
+    Recording,
+    StrayCallError,
+    Tape,
+    reply_hash,
+)
 from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.protocol import Finding, Inspection
 from symbolon_registry.engine.search_protocol import Expectations, ExpectOrder
@@ -132,8 +138,8 @@ class Replayer:
     def _record(self, run: JobRun, outcome: JobOutcome, tape: Tape, earlier: Recording | None) -> Recording:
         if not tape.is_at_end or sum(each.call_count for each in outcome.findings) != len(tape.calls):
             return self._unsteady()
-        calls = [(input_json, gist_of(reply)) for input_json, reply in tape.calls]
-        seconds = max(0, outcome.seconds - tape.seconds)
+        calls = [(input_json, reply_hash(reply)) for input_json, reply in tape.calls]
+        seconds = max(0, outcome.seconds - outcome.seconds_in_calls)
         recording = Recording(self._today, "confirmed", list(outcome.findings), calls, seconds)
         seen = {
             *self._reference_calls,
