@@ -1,18 +1,19 @@
-"""The lists of the `local` index, which a restore merges: releases, offers and evidence.
+"""Merging two copies of one of an index's lists, as a restore does: releases, offers or evidence.
 
-A merge adds the entries that are missing, and never changes one that is there.
+A merge adds the entries and the signatures that are missing, and changes nothing that is there.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from symbolon_registry.artifacts.names import ContractId, Digest
+from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
 from symbolon_registry.index.offer_records import MAX_EVIDENCE, MAX_OFFERS, EvidenceList, OfferList
-from symbolon_registry.index.records import Releases
+from symbolon_registry.index.records import Releases, Revocable
+from symbolon_registry.support.errors import LimitError
 
 Listing = TypeVar("Listing")
 
@@ -25,39 +26,48 @@ class MergedList(Generic[Listing]):
     parse: Callable[[bytes], Listing]
     merge: Callable[[Listing, Listing], tuple[Listing, list[str]]]
     """Takes ours and theirs. Returns ours with their additions, and the entries that were not taken."""
+    items: Callable[[Listing], Iterator[str]]
+    """Names each entry and signature. They are never removed, so a later copy has all of an earlier one's."""
 
 
 def list_at(path: str) -> MergedList[Any] | None:
     """Return the means to merge the file at `path`, unless it is no list."""
     if contract := layout.contract_at(path):
-        return MergedList(
-            path, lambda content: Releases.parse(content, contract, path), partial(_releases, contract)
-        )
+        parse = partial(Releases.parse, contract=contract, source=path)
+        return MergedList(path, parse, _releases, _release_items)
     if not (match := re.fullmatch(rf"({layout.OFFERS}|{layout.EVIDENCE})([0-9a-f]{{64}})\.json", path)):
         return None
     digest = Digest.from_hex(match[2])
     if match[1] == layout.OFFERS:
-        return MergedList(path, lambda content: OfferList.parse(content, digest, path), _offers)
-    return MergedList(path, lambda content: EvidenceList.parse(content, digest, path), _evidence)
+        return MergedList(path, lambda content: OfferList.parse(content, digest, path), _offers, _offer_items)
+    return MergedList(
+        path, lambda content: EvidenceList.parse(content, digest, path), _evidence, _evidence_items
+    )
 
 
-def _releases(contract: ContractId, ours: Releases, theirs: Releases) -> tuple[Releases, list[str]]:
+def _releases(ours: Releases, theirs: Releases) -> tuple[Releases, list[str]]:
     conflicts: list[str] = []
     for release in theirs.releases:
-        if (own := ours.get(release.version)) is None:
-            ours = ours.with_release(release)
-        elif (own.digest, own.yanked) != (release.digest, release.yanked):
-            conflicts.append(contract.at(release.version))
+        own = ours.get(release.version) or release
+        if own.digest == release.digest:
+            ours = ours.with_release(own.signed(release.signatures))
+        if (own.digest, own.yanked) != (release.digest, release.yanked):
+            conflicts.append(ours.id.at(release.version))
     return ours, conflicts
 
 
 def _offers(ours: OfferList, theirs: OfferList) -> tuple[OfferList, list[str]]:
     offers, conflicts = {offer.alias: offer for offer in ours.offers}, []
     for offer in theirs.offers:
-        if offer.alias not in offers and len(offers) < MAX_OFFERS:
-            offers[offer.alias] = offer
-        elif not (own := offers.get(offer.alias)) or (own.digest, own.yanked) != (offer.digest, offer.yanked):
-            conflicts.append(f"the offer {offer.alias} for {ours.contract.short}")
+        name = f"the offer {offer.alias} for {ours.contract.short}"
+        own = offers.get(offer.alias, offer if len(offers) < MAX_OFFERS else None)
+        if own and own.digest == offer.digest:
+            try:
+                offers[offer.alias] = own.signed(offer.signatures)
+            except LimitError:
+                conflicts.append(f"the full list of signatures of {name}")
+        if not own or (own.digest, own.yanked) != (offer.digest, offer.yanked):
+            conflicts.append(name)
     return ours.model_copy(update={"offers": list(offers.values())}), conflicts
 
 
@@ -68,3 +78,22 @@ def _evidence(ours: EvidenceList, theirs: EvidenceList) -> tuple[EvidenceList, l
         [f"the full list of evidence about {ours.implementation.short}"] if entries[MAX_EVIDENCE:] else []
     )
     return ours.model_copy(update={"attestations": entries[:MAX_EVIDENCE]}), conflicts
+
+
+def _release_items(listing: Releases) -> Iterator[str]:
+    for release in listing.releases:
+        yield from _with_signatures(f"{listing.id.at(release.version)} ({release.digest.short})", release)
+
+
+def _offer_items(listing: OfferList) -> Iterator[str]:
+    for offer in listing.offers:
+        yield from _with_signatures(f"the offer {offer.alias} ({offer.digest.short})", offer)
+
+
+def _evidence_items(listing: EvidenceList) -> Iterator[str]:
+    return (f"the attestation {entry.digest.short}" for entry in listing.attestations)
+
+
+def _with_signatures(name: str, record: Revocable) -> Iterator[str]:
+    yield name
+    yield from (f"the signature {signature.sig[:12]} of {name}" for signature in record.signatures)

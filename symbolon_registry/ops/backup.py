@@ -7,7 +7,7 @@ made anew from the releases.
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,18 +20,20 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.errors import MalformedIndexError
 from symbolon_registry.index.merging import MergedList, list_at
-from symbolon_registry.ops.store import can_be_fetched
+from symbolon_registry.ops.store import can_be_fetched, is_held_at
 from symbolon_registry.resolve import Resolver
 from symbolon_registry.store.backup_file import BackupEntry, backup_bytes, chunks, damaged_backup, read_backup
-from symbolon_registry.store.store import Store
-from symbolon_registry.support.errors import AlreadyExistsError
-from symbolon_registry.support.files import create_file, write_file
+from symbolon_registry.store.store import Origin, Store
+from symbolon_registry.support.errors import AlreadyExistsError, InvalidFileError, NotFoundError
+from symbolon_registry.support.files import create_file, refuse_broken_link, write_file
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.strict_json import dump_json
 from symbolon_registry.support.text import hide_passwords, plural
 
 _CONFIG = "config/config.toml"
-_SECRETS = ("secrets/credentials.json", "secrets/keys/signing.pem", "secrets/keys/signing.pub")
+_KEY = "secrets/keys/signing.pem"
+_SECRETS = ("secrets/credentials.json", _KEY, "secrets/keys/signing.pub")
+_MOST_NAMED = 3
 _ALIAS_OR_ARCHIVE = re.compile(r"aliases/.+\.json|archives/[0-9a-f]{64}")
 
 
@@ -65,18 +67,23 @@ class Restored:
 
 
 def create(home: Home, resolver: Resolver, path: Path, *, with_secrets: bool) -> Backup:
-    """Write a backup. It takes no lock, and replaces nothing at `path` but an older backup."""
+    """Write a backup. It takes no lock, and replaces only an older backup that has nothing more."""
     if path.exists() and not _is_backup_or_empty(path):
         raise AlreadyExistsError(f"{path} already exists, and is no backup")
-    counts: Counter[str] = Counter()
+    _require_whole_home(home, resolver)
+    written: dict[str, Digest] = {}
 
     def files() -> Iterator[tuple[BackupEntry, IO[bytes]]]:
         for entry, content in _files_to_keep(home, resolver, with_secrets):
-            counts[entry.path.partition("/")[0]] += 1
+            written[entry.path] = entry.digest
             yield entry, content
+        # The new file is not in place yet, so a refusal leaves the old one as it was.
+        if path.exists() and path.stat().st_size:
+            _refuse_losses(path, list(_only_in_backup(path, home, resolver, written, with_secrets)))
 
     with resolver.observer.task("Writing the backup"):
         write_file(path, backup_bytes(files()), mode=0o600)
+    counts = Counter(name.partition("/")[0] for name in written)
     return Backup(path, path.stat().st_size, dict(sorted(counts.items())))
 
 
@@ -110,7 +117,8 @@ def restore(home: Home, observer: Observer, path: Path) -> Restored:
             ):
                 file.seek(start)
                 _merge_list(local, listing, file.read(size), result)
-            local.check(repair=True)
+            for problem in local.check(repair=True).problems:
+                observer.warn(f"in the `local` index: {problem}")
     return result
 
 
@@ -122,11 +130,68 @@ def _is_backup_or_empty(path: Path) -> bool:
     return not start or start.startswith(b'{"format": "symbolon.backup/')
 
 
+def _require_whole_home(home: Home, resolver: Resolver) -> None:
+    """Raise if a part of the home seems to lie on a disk that is away. It would look merely empty."""
+    for _ in FolderFiles(resolver.store.root).paths(""):
+        pass  # Listing raises at a link that leads nowhere.
+    if not (home.config.exists() or home.data.exists()):
+        hint = "check SYMBOLON_HOME, and that its disk is mounted"
+        raise NotFoundError(f"{home.data} does not exist, so there is nothing to back up", hint=hint)
+    local = home.data / "local"
+    if local.is_dir() and not any(local.iterdir()):
+        for index, alias, _digest in resolver.releases.memory.bindings():
+            if index == resolver.routes.local.url:
+                hint = "mount its disk; if you emptied it on purpose, remove the folder"
+                raise NotFoundError(f"{local} is empty, although {alias} was published there", hint=hint)
+
+
+def _only_in_backup(
+    path: Path, home: Home, resolver: Resolver, written: Mapping[str, Digest], with_secrets: bool
+) -> Iterator[str]:
+    """Name what the backup at `path` holds, and neither the `written` files nor any known index does."""
+    archives = set[Digest]()
+    # A damaged backup counts as far as it can be read.
+    with path.open("rb") as file, suppress(InvalidFileError):
+        for entry in read_backup(file, str(path)):
+            if written.get(entry.path) == entry.digest:
+                continue
+            if entry.path.startswith("archives/"):
+                archives.add(Digest(entry.digest))
+            elif entry.path == _KEY:
+                yield "a signing key"
+            elif entry.path not in written:
+                yield entry.path
+            elif entry.path == _CONFIG and not with_secrets:
+                if _without_passwords(config := file.read(entry.size)) != config:
+                    yield "the passwords in config.toml"
+            elif listing := _list_in(entry):
+                present = set(listing.items(listing.parse(_place_of(home, entry.path).read_bytes())))
+                saved = listing.items(listing.parse(file.read(entry.size)))
+                yield from (item for item in saved if item not in present)
+    archives = {digest for digest in archives if not can_be_fetched(resolver, digest)}
+    # `store gc` removes an archive's origin with it, but the memory of aliases still knows its index.
+    for index, alias, digest in resolver.releases.memory.bindings() if archives else ():
+        if digest in archives and is_held_at(resolver, Origin(index, alias.id), digest):
+            archives.remove(digest)
+    yield from (f"the archive {digest.short}" for digest in sorted(archives))
+
+
+def _refuse_losses(path: Path, losses: list[str]) -> None:
+    if not losses:
+        return
+    more = f" and {len(losses) - _MOST_NAMED:,} more" if len(losses) > _MOST_NAMED else ""
+    raise AlreadyExistsError(
+        f"{path} holds what the new backup would lack: {', '.join(losses[:_MOST_NAMED])}{more}",
+        hint="it was kept; name another file, or restore it first. Keys and passwords need --with-secrets",
+    )
+
+
 def _files_to_keep(
     home: Home, resolver: Resolver, with_secrets: bool
 ) -> Iterator[tuple[BackupEntry, IO[bytes]]]:
     """Open each file in turn. One that would make `verify` refuse the whole backup is left out."""
     for name in _names_to_keep(home, resolver, with_secrets):
+        refuse_broken_link(_place_of(home, name))
         with suppress(FileNotFoundError), _place_of(home, name).open("rb") as file:
             is_public_config = name == _CONFIG and not with_secrets
             content = _public_config(file.read(), resolver.observer) if is_public_config else file
@@ -151,11 +216,11 @@ def _names_to_keep(home: Home, resolver: Resolver, with_secrets: bool) -> Iterat
             yield f"archives/{digest.hex}"
     yield from (f"archives/{each.hex}" for each in sorted(ancestors) if can_be_fetched(resolver, each))
     for part in (
+        layout.REPORTS,
         layout.RELEASES,
         layout.OFFERS,
         layout.EVIDENCE,
         layout.ATTESTATIONS,
-        layout.REPORTS,
         layout.BLOBS,
     ):
         paths = FolderFiles(home.data / "local").paths(part)

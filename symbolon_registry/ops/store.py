@@ -18,7 +18,7 @@ from symbolon_registry.project.gc_roots import known_lockfiles, pinned_anywhere
 from symbolon_registry.project.offer_copies import OfferCopies
 from symbolon_registry.resolve import Candidate, Resolver, Source
 from symbolon_registry.resolve.sources import first_of
-from symbolon_registry.store.store import REPAIR, Store
+from symbolon_registry.store.store import REPAIR, Origin, Store
 from symbolon_registry.support.errors import InvalidFileError, SymbolonError
 from symbolon_registry.support.files import TEMPORARY_GLOB
 from symbolon_registry.support.strict_json import NOT_IN_JSON
@@ -162,9 +162,13 @@ def gc(project: ProjectFolder, packages: PackageSupply, *, days: float, dry_run:
 
 
 def can_be_fetched(resolver: Resolver, digest: Digest) -> bool:
-    """Tell whether the archive's origin still has it. A folder is asked; a remote index is believed."""
-    if not (origin := resolver.store.origin(digest)):
-        return False
+    """Tell whether the index that the archive last came from or went to still has it."""
+    origin = resolver.store.origin(digest)
+    return origin is not None and is_held_at(resolver, origin, digest)
+
+
+def is_held_at(resolver: Resolver, origin: Origin, digest: Digest) -> bool:
+    """Tell whether an index that once had the archive still does. A folder is asked; a remote is believed."""
     route = resolver.routes.at(origin.index)
     with suppress(SymbolonError):
         return is_remote(route.location) or resolver.indexes.open(route).has_archive(digest, origin.contract)

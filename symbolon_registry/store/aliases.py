@@ -3,9 +3,12 @@
 It cannot be fetched again, so it lives outside the store's folder, and nothing removes from it.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from symbolon_registry.artifacts.names import Alias, Digest
+from symbolon_registry.support.errors import InvalidFileError
 from symbolon_registry.support.files import create_file, write_file
 from symbolon_registry.support.records import RecordFormat
 
@@ -32,6 +35,13 @@ class AliasMemory:
         if known is None or (replace and known != digest):
             write = write_file if replace else create_file
             write(self._path(index, alias), _BINDING.dump(index=index, alias=alias, digest=digest))
+
+    def bindings(self) -> Iterator[tuple[str, Alias, Digest]]:
+        """Yield the index, the alias and the digest of each binding whose file can be read."""
+        for path in self._root.glob("*/*/*.json"):
+            with suppress(InvalidFileError):
+                if values := _BINDING.read(path):
+                    yield values["index"], values["alias"], values["digest"]
 
     def _path(self, index: str, alias: Alias) -> Path:
         return self._root / Digest.of(index.encode(errors="surrogateescape")).hex[:32] / f"{alias}.json"

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from symbolon_registry.support.errors import BusyError, LimitError
+from symbolon_registry.support.errors import BusyError, FileSystemError, LimitError
 from symbolon_registry.support.waiting import Wait
 
 LOCK_WAIT_SECONDS = 120.0
@@ -90,6 +90,16 @@ def read_if_present(path: Path) -> bytes | None:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def refuse_broken_link(missing: Path) -> None:
+    """Raise if a path seems missing only because a link on the way leads nowhere, as to an absent disk."""
+    for place in (missing, *missing.parents):
+        if place.exists():
+            return
+        if place.is_symlink():
+            message = f"{place} is a link to {os.readlink(place)}, which is not there"
+            raise FileSystemError(message, hint="mount its disk, or remove the link")
 
 
 def read_at_most(path: Path, limit: int, what: str) -> bytes:

@@ -16,6 +16,14 @@ from tests.support import contract, flip_a_bit, snapshot, write_contract, write_
 pytestmark = pytest.mark.shared_verdicts
 
 
+def refusal_to_replace(user, file, *flags):
+    """Run a `backup create` that must fail and leave `file` alone, and return its message."""
+    before = file.read_bytes()
+    message = user.error("backup", "create", file, *flags)["message"]
+    assert file.read_bytes() == before
+    return message
+
+
 @pytest.fixture
 def backup(symbolon):
     """A backup of a home with a release, an archive that has no source, and a config."""
@@ -108,7 +116,8 @@ def test_another_file_is_not_replaced_and_a_damaged_archive_is_named(backup, sym
     write_files(symbolon.cwd, {"notes": "mine"})
     assert symbolon.error("backup", "create", "notes")["code"] == "already_exists"
     flip_a_bit(next(symbolon.home.glob("local/blobs/sha256/*")))
-    assert "is damaged" in symbolon("backup", "create", backup).stderr
+    assert "is damaged" in symbolon("backup", "create", "second").stderr
+    assert "local/blobs" in refusal_to_replace(symbolon, backup)
 
 
 @pytest.mark.parametrize(
@@ -158,3 +167,67 @@ def test_no_file_is_held_in_memory(symbolon, new_user):
         assert tracemalloc.get_traced_memory()[1] < len(body) / 4
     finally:
         tracemalloc.stop()
+
+
+def test_a_backup_is_not_replaced_by_one_without_its_key(backup, symbolon):
+    symbolon("backup", "create", backup, "--with-secrets")
+    assert "a signing key" in (message := refusal_to_replace(symbolon, backup))
+    assert "passwords" in message
+    shutil.rmtree(symbolon.home / "keys")
+    symbolon("keygen")
+    assert "a signing key" in refusal_to_replace(symbolon, backup, "--with-secrets")
+
+
+def test_a_backup_is_not_replaced_by_that_of_an_empty_home(backup, new_user):
+    assert "config.toml" in refusal_to_replace(new_user("other"), backup)
+
+
+def test_a_backup_is_not_replaced_by_one_that_lacks_a_signature_or_a_release(symbolon):
+    symbolon("keygen")
+    symbolon.publish()
+    symbolon("backup", "create", file := symbolon.cwd / "file")
+    symbolon("yank", "acme/words@1", "--reason", "a yank loses nothing")
+    symbolon("backup", "create", file)
+    listing = json.loads((path := symbolon.home / "local/index/acme/words.json").read_text())
+    del listing["releases"][0]["signatures"]
+    path.write_text(json.dumps(listing))
+    assert "the signature" in refusal_to_replace(symbolon, file)
+    path.write_text(json.dumps(listing | {"releases": []}))
+    assert "acme/words@1" in refusal_to_replace(symbolon, file)
+
+
+def test_an_archive_may_leave_a_backup_only_for_an_index(backup, symbolon):
+    shutil.move(symbolon.home / "store", symbolon.cwd / "store")
+    assert "the archive" in refusal_to_replace(symbolon, backup)
+    symbolon.publish("acme/other@1", "--index", "./index")
+    assert symbolon.result("store", "gc")["removed"]
+    assert "archives" not in symbolon.result("backup", "create", backup)["files"]
+
+
+@pytest.mark.parametrize(
+    "part", ["local", "local/index/acme", "local/blobs", "aliases", "store/archives", "keys"]
+)
+def test_a_link_is_followed_and_one_to_an_absent_disk_is_an_error(backup, symbolon, part):
+    whole = symbolon.result("backup", "create", "whole", "--with-secrets")["files"]
+    shutil.move(symbolon.home / part, disk := symbolon.cwd / "disk")
+    (symbolon.home / part).symlink_to(disk)
+    (disk / "loop").symlink_to(disk)
+    assert symbolon.result("backup", "create", "linked", "--with-secrets")["files"] == whole
+    disk.rename(symbolon.cwd / "unmounted")
+    assert "is a link" in symbolon.error("backup", "create", "new", "--with-secrets")["message"]
+    assert not (symbolon.cwd / "new").exists()
+
+
+def test_an_empty_mount_point_is_not_taken_for_an_empty_index(backup, symbolon):
+    shutil.rmtree(symbolon.home / "local")
+    (symbolon.home / "local").mkdir()
+    assert "is empty" in symbolon.error("backup", "create", "new")["message"]
+
+
+def test_a_restore_adds_signatures_to_a_release_that_is_here(symbolon, new_user):
+    for user in (symbolon, other := new_user("other")):
+        user("keygen")
+        user.publish()
+    symbolon("backup", "create", "file")
+    other("backup", "restore", symbolon.cwd / "file")
+    assert len(other.result("publish", "contracts")["releases"][0]["signers"]) == 2

@@ -8,7 +8,13 @@ from pathlib import Path
 
 from symbolon_registry.index.layout import Rewrite, limit_of, require_within
 from symbolon_registry.support.errors import FileSystemError
-from symbolon_registry.support.files import TEMPORARY_GLOB, locked, sync_folder, write_file
+from symbolon_registry.support.files import (
+    TEMPORARY_GLOB,
+    locked,
+    refuse_broken_link,
+    sync_folder,
+    write_file,
+)
 
 LOCK = ".symbolon-index.lock"
 
@@ -30,6 +36,7 @@ class FolderFiles:
                     require_within(size, limit_of(path), file.name)
                     return file.read(size)
             except (FileNotFoundError, NotADirectoryError):
+                refuse_broken_link(self._root / path)
                 return None
 
     def exists(self, path: str) -> bool:
@@ -38,15 +45,7 @@ class FolderFiles:
 
     def paths(self, prefix: str) -> Iterator[str]:
         with translating_os_errors():
-            try:
-                entries = list(os.scandir(self._root / prefix))
-            except FileNotFoundError:
-                return
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from self.paths(f"{prefix}{entry.name}/")
-            elif entry.name != LOCK and not fnmatch(entry.name, TEMPORARY_GLOB):
-                yield prefix + entry.name
+            yield from self._paths_below(prefix, frozenset())
 
     def forget(self, path: str) -> bool:
         return False
@@ -64,6 +63,24 @@ class FolderFiles:
 
     def close(self) -> None:
         """Nothing is kept open."""
+
+    def _paths_below(self, prefix: str, entered: frozenset[str]) -> Iterator[str]:
+        """Links are followed, as reads follow them. `entered` has the real folders above, to end a loop."""
+        folder = self._root / prefix
+        if (real := os.path.realpath(folder)) in entered:
+            return
+        try:
+            entries = list(os.scandir(folder))
+        except FileNotFoundError:
+            refuse_broken_link(folder)
+            return
+        for entry in entries:
+            if entry.is_symlink() and not entry.name.startswith("."):  # An editor's lock is such a link.
+                refuse_broken_link(Path(entry.path))
+            if entry.is_dir():
+                yield from self._paths_below(f"{prefix}{entry.name}/", entered | {real})
+            elif entry.name != LOCK and not fnmatch(entry.name, TEMPORARY_GLOB):
+                yield prefix + entry.name
 
 
 def _make_durably(folder: Path) -> None:
