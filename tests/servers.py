@@ -66,6 +66,16 @@ def minio(program, folder):
 
 
 @contextmanager
+def rclone(program, folder):
+    """An S3 server that takes a conditional write whether or not its condition holds."""
+    address = f"127.0.0.1:{free_port()}"
+    (folder / "data" / BUCKET).mkdir(parents=True)
+    command = [program, "serve", "s3", "--addr", address, "--auth-key", "dummy-key,dummy-secret"]
+    with running([*command, folder / "data"], f"http://{address}/", folder / "log", {"HOME": str(folder)}):
+        yield f"http://{address}"
+
+
+@contextmanager
 def docker_registry(program, folder, **settings):
     address = f"127.0.0.1:{free_port()}"
     storage = {"filesystem": {"rootdirectory": str(folder / "data")}}

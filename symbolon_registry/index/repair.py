@@ -17,7 +17,8 @@ from typing import Any
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import MAX_VERSION, Alias, ContractId, Digest
 from symbolon_registry.index import layout
-from symbolon_registry.index.catalog.pages import HEAD, is_fork_in, listed_by
+from symbolon_registry.index.audit import Examination
+from symbolon_registry.index.catalog.pages import HEAD, aliases_in, is_fork_in, listed_by
 from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.layout import Files
 from symbolon_registry.index.records import Release, Releases
@@ -45,7 +46,7 @@ def rebuild_lists(
     paths = [layout.releases_path(contract) for contract in contracts]
     contents = zip(contracts, in_parallel(partial(read_if_garbled, files), paths), strict=True)
     garbled = {contract: content for contract, content in contents if content is not None}
-    reported = _reported_archives(files) if garbled else {}
+    reported = _reported_archives(files, layout.digests_below(files, layout.REPORTS) if garbled else [])
     repaired: list[Problem] = []
     doubts: list[Problem] = []
     for contract, content in sorted(garbled.items()):
@@ -55,6 +56,27 @@ def rebuild_lists(
         repaired.append(Problem(rebuilt.summary(), path))
         doubts += (Problem(doubt, path) for doubt in rebuilt.doubts)
     return repaired, doubts
+
+
+def lost_releases(
+    files: Files, found: Examination, catalog: Mapping[str, bytes], reported: Sequence[Digest]
+) -> Iterator[Problem]:
+    """Name each version that no list has, although the catalog or a report shows that it was released.
+
+    Both are written after a release, so `catalog` and `reported` must have been read before the lists were.
+    No repair removes a report, so such a version is named until someone deals with it.
+    """
+    released = {release.digest for release in found.releases.values()}
+    unlisted = _reported_archives(files, [digest for digest in reported if digest not in released])
+    for alias in sorted({*aliases_in(catalog), *unlisted} - found.releases.keys(), key=Alias.order):
+        if alias.id in found.unreadable:
+            continue
+        digests = [release.digest for release in unlisted.get(alias, ())]
+        message = f"{alias} was released, and its list has lost it; restore the list, or publish it again"
+        if digests:
+            reports = " and ".join(map(layout.report_path, digests))
+            message += f" as {' or '.join(digests)}. If it is not meant to be there, delete {reports}"
+        yield Problem(message, layout.releases_path(alias.id))
 
 
 @dataclass(frozen=True)
@@ -88,9 +110,7 @@ class _RebuiltList:
             alias = contract.at(remnant.version)
             if owners.get(remnant.digest, alias) == alias:  # Otherwise the damage is in this very entry.
                 remnants[alias].append(remnant)
-        aliases = {*remnants, *(alias for alias in reported if alias.id == contract)}
-        if self._listed:
-            aliases.add(self._listed.alias)
+        aliases = {alias for alias in (*remnants, *reported, *aliases_in(catalog)) if alias.id == contract}
         for alias in sorted(aliases, key=Alias.order):
             self._restore(alias, remnants[alias], reported.get(alias, []))
 
@@ -173,8 +193,8 @@ def _remnants_in(garbled: bytes) -> Iterator[_Remnant]:
             yield _Remnant(version, digest[0] if digest else None, members, after.startswith("}"))
 
 
-def _reported_archives(files: Files) -> dict[Alias, list[Release]]:
-    """Make a release of every sound archive that has a report, which an ancestor alone never gets."""
+def _reported_archives(files: Files, reported: Sequence[Digest]) -> dict[Alias, list[Release]]:
+    """Make a release of each sound archive among those with a report, which an ancestor alone never gets."""
 
     def read(digest: Digest) -> tuple[Alias, Release] | None:
         with suppress(*DAMAGE):
@@ -185,7 +205,7 @@ def _reported_archives(files: Files) -> dict[Alias, list[Release]]:
         return None
 
     releases = defaultdict(list)
-    for alias, release in filter(None, in_parallel(read, layout.digests_below(files, layout.REPORTS))):
+    for alias, release in filter(None, in_parallel(read, reported)):
         releases[alias].append(release)
     return releases
 

@@ -4,7 +4,8 @@ import pytest
 
 from symbolon_registry.index.backends.s3 import files as module
 from symbolon_registry.index.errors import AuthenticationError
-from tests.support import write_contract
+from tests import servers
+from tests.support import snapshot, write_contract
 
 pytestmark = pytest.mark.shared_verdicts
 
@@ -147,3 +148,24 @@ def test_a_loopback_endpoint_is_reached_without_the_proxy(symbolon, front, host,
 def test_a_ca_bundle_that_cannot_be_used_is_named(symbolon, front, tmp_path):
     wrong = {"AWS_CA_BUNDLE": str(tmp_path / "missing")}
     assert "AWS_CA_BUNDLE" in symbolon.error("add", "acme/words", env=wrong)["message"]
+
+
+@pytest.mark.slow
+def test_a_store_that_ignores_conditions_is_found_out_before_the_first_write(symbolon, program, tmp_path):
+    with servers.rclone(program("rclone"), tmp_path / "rclone") as url:
+        command = ["publish", write_contract(symbolon.cwd), "--index", f"s3://{servers.BUCKET}/main"]
+        refusal = symbolon.error(*command, env=servers.s3_environment(url), status=5)
+    assert "ignores the conditions" in refusal["message"]
+    assert snapshot(tmp_path / "rclone/data") == {}
+
+
+@pytest.mark.parametrize("header", ["if-match", "if-none-match"])
+def test_either_ignored_condition_stops_a_write_to_an_index_that_exists(symbolon, front, header):
+    symbolon.publish()
+    front.script = lambda request: (
+        request.command == "PUT" and header in request.headers and request.reply(200, headers={"etag": '"1"'})
+    )
+    front.requests.clear()
+    assert symbolon.error("yank", "acme/words@1", "--reason", "wrong", status=5)["code"] == "unsupported"
+    assert all(path.endswith(module.PROBE) for method, path, _ in front.requests if method == "PUT")
+    symbolon("add", "acme/words")

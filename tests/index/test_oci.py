@@ -252,3 +252,21 @@ def test_a_name_that_ecr_refuses_is_refused_before_any_request(unsent, name):
 
 def test_other_registries_take_a_double_hyphen(symbolon, front):
     assert symbolon.publish("acme/a--b@1") == symbolon.result("show", "acme/a--b")["digest"]
+
+
+def test_of_two_publishers_in_one_instant_only_one_is_told_that_it_has_the_version(
+    symbolon, new_user, host, docker_registry, oci
+):
+    front, rival = host(docker_registry), new_user("rival").spawned
+    folder, outcomes = write_contract(rival.cwd, title="A rival"), []
+
+    def let_the_rival_in(request):
+        if request.command == "PUT" and request.path.endswith("/manifests/1"):
+            outcomes.append(rival.json("publish", folder, "--index", oci, status=None))
+
+    front.script = let_the_rival_in
+    digest = symbolon.publish(
+        "acme/words@1", "--index", f"{front.url.replace('http', 'oci')}/{oci.rpartition('/')[2]}"
+    )
+    assert [each["error"]["code"] for each in outcomes] == ["version_taken"]
+    rival("add", "acme/words", "--index", oci, "--digest", digest)

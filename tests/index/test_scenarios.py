@@ -304,7 +304,7 @@ def test_offline_asks_nothing_and_a_static_host_takes_no_writes(symbolon, web):
 def test_a_repair_names_the_releases_that_were_lost(owner):
     (owner.index / RELEASES).unlink()
     for flags in ([], ["--repair"]):
-        assert "acme/words: its releases are lost" in owner("index", "check", "acme", *flags, status=1).stdout
+        assert "acme/words@1 was released" in owner("index", "check", "acme", *flags, status=1).stdout
 
 
 def test_a_host_without_its_scheme_is_not_taken_for_a_folder(owner):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.index import layout
-from symbolon_registry.index.catalog.pages import Catalog, contracts_in, derive, listed_by
+from symbolon_registry.index.catalog.pages import Catalog, derive, listed_by
 from symbolon_registry.index.catalog.search import listed_in, search_pages
 from symbolon_registry.index.errors import (
     DAMAGE,
@@ -157,7 +157,8 @@ class FileIndex:
                 self._replace(layout.MARKER, _MARKER)
             self._marked = True
         # Read first: a repair must not undo what is published while the releases are being examined.
-        before, contracts = self._catalog.snapshot(), self._contracts()
+        before, reported = self._catalog.snapshot(), layout.digests_below(self.files, layout.REPORTS)
+        contracts = self._contracts()
         if repair:
             for rebuilt, doubted in (
                 rebuild_lists(self.files, contracts, before),
@@ -165,7 +166,10 @@ class FileIndex:
             ):
                 mendable += rebuilt
                 doubts += doubted
-        released, problems, stale = self._examine(contracts, before)
+        released, problems, stale = self._examine(contracts, before, reported)
+        # What a rebuilt list leaves out has been named among the doubts.
+        doubted_lists = {doubt.file for doubt in doubts}
+        problems = [problem for problem in problems if problem.file not in doubted_lists]
         mendable += (Problem("the catalog does not match the releases", path) for path in stale)
         if repair:
             self._catalog.repair(before, stale)
@@ -178,19 +182,17 @@ class FileIndex:
         self.files.close()
 
     def _examine(
-        self, contracts: Sequence[ContractId], catalog: dict[str, bytes]
+        self, contracts: Sequence[ContractId], catalog: dict[str, bytes], reported: Sequence[Digest]
     ) -> tuple[list[Digest], list[Problem], dict[str, bytes]]:
         """Return the releases' digests, their faults, and the catalog's stale files as they should be."""
         from symbolon_registry.index.audit import examine
+        from symbolon_registry.index.repair import lost_releases
 
         found = examine(self, contracts)
+        found.problems += lost_releases(self.files, found, catalog, reported)
         listed = list(found.listed)
-        for contract in sorted(contracts_in(catalog) - {each.alias.id for each in listed}):
-            if not self.files.exists(path := layout.releases_path(contract)):
-                message = f"{contract}: its releases are lost; restore the file, or publish them again"
-                found.problems.append(Problem(message, path))
-            elif contract in found.unreadable and (line := listed_by(catalog, contract)):
-                listed.append(line)  # It is evidence for a later repair.
+        # The line of a contract whose list is unreadable stays, as evidence for a later repair.
+        listed += filter(None, (listed_by(catalog, contract) for contract in found.unreadable))
         parents = {alias: release.forked_from for alias, release in found.releases.items()}
         digests = [release.digest for release in found.releases.values()]
         return digests, found.problems, self._catalog.stale(catalog, derive(listed, parents))

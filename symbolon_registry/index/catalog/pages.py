@@ -160,18 +160,22 @@ def derive(listed: Iterable[Listed], parents: Mapping[Alias, Digest | None]) -> 
     }
 
 
-def contracts_in(snapshot: Mapping[str, bytes]) -> set[ContractId]:
-    """The contracts that a catalog lists. Each once had a list of releases, which is written first."""
-    pages = (snapshot[_page_path(name)].decode(errors="replace") for name in PAGES)
-    return {ContractId(text) for page in pages for text in re.findall(f"(?m)^({ContractId.pattern})\t", page)}
-
-
 def listed_by(snapshot: Mapping[str, bytes], contract: ContractId) -> Listed | None:
     """What a catalog says of one contract, if its line is there and whole."""
     line = re.search(b"(?m)^(%s\t.*)\n" % contract.encode(), snapshot[_page_path(_page_name(contract))])
     with suppress(MalformedIndexError):
         return listed_in(line[1]) if line else None
     return None
+
+
+def aliases_in(snapshot: Mapping[str, bytes]) -> set[Alias]:
+    """The releases that a catalog names in whole lines: one version of each contract, and every fork."""
+    aliases = set()
+    for path, content in snapshot.items():
+        for line in content.split(b"\n")[:-1] if path != HEAD else ():
+            with suppress(MalformedIndexError, ValueError):
+                aliases.add(Alias(line.decode()) if path.startswith(_FORKS) else listed_in(line).alias)
+    return aliases
 
 
 def is_fork_in(snapshot: Mapping[str, bytes], parent: Digest, alias: Alias) -> bool:

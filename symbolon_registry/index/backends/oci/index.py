@@ -1,6 +1,7 @@
 """An index in an OCI registry: a repository for each contract, and a tag for each version.
 
-A client cannot make a tag immutable. We look before and after writing one, and pins catch the rest.
+A registry has no conditional write. So a publisher first tags a claim to the version, then lists the tags,
+and writes the version only if no other archive has claimed it. Of two rivals at least one sees the other.
 """
 
 import re
@@ -85,7 +86,9 @@ class OciIndex:
                 repository, f"ancestor-{ancestor.digest.hex}", OciManifest.of(ancestor).to_json()
             )
         self._client.put_blob(repository, archive.body)
-        bound = self._bound(alias, archive.digest)
+        if not (bound := self._bound(alias, archive.digest)):
+            self._claim(archive)
+            bound = self._bound(alias, archive.digest)
         release = bound.release(alias.version, self._source(alias)) if bound else Release.of(archive)
         manifest = bound or OciManifest.of(archive, publication.report)
         manifest = manifest.with_release(release.signed(publication.signatures))
@@ -165,6 +168,26 @@ class OciIndex:
         if manifest and (published := manifest.layers[0].digest) != digest:
             raise VersionTakenError(alias, self.url, published=published, offered=digest)
         return manifest
+
+    def _claim(self, archive: Archive) -> None:
+        """Raise unless this archive is the only one that has claimed its version."""
+        alias = archive.identity.alias
+        repository, prefix = self._repository(alias.id), f"claim-{alias.version}-"
+
+        def claimants() -> set[str]:
+            claims = (re.fullmatch(f"{prefix}([0-9a-f]{{64}})", tag) for tag in self._client.tags(repository))
+            return {claim[1] for claim in claims if claim}
+
+        if not (claimed := claimants()):
+            manifest = OciManifest.of(archive).to_json()
+            self._client.put_manifest(repository, prefix + archive.digest.hex, manifest)
+            claimed = claimants()
+        if rivals := claimed - {archive.digest.hex}:
+            rival = Digest.from_hex(min(rivals))
+            error = VersionTakenError(alias, self.url, published=rival, offered=archive.digest)
+            error.message = f"{alias} is claimed at {self.url} by other content, {rival}"
+            error.hint = "someone has published it, or tried to at the same moment; take the next version"
+            raise error
 
     def _write(self, alias: Alias, manifest: OciManifest) -> None:
         try:

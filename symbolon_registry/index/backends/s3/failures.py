@@ -60,6 +60,12 @@ class S3Failure:
         if not writing:
             return UnreachableError(f"{url}/{path} could not be read: {self.cause}", hint=_UNREACHABLE)
         if self.cause == "NotImplemented":
-            hint = "publish to a store that has them, or to a folder"
-            return UnsupportedError(f"{url} takes no conditional writes", hint=hint)
+            return no_conditional_writes(f"{url} takes no conditional writes")
         return RefusedError(f"{url}/{path}: the write was refused ({self.explanation})")
+
+
+def no_conditional_writes(message: str) -> UnsupportedError:
+    hint = (
+        "without conditional writes, publishers overwrite each other; use a store that has them, or a folder"
+    )
+    return UnsupportedError(message, hint=hint)

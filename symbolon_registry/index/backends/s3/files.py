@@ -1,7 +1,9 @@
 """An index's files in an S3-compatible bucket. Conditional writes stand in for a lock."""
 
 import random
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,13 +13,17 @@ from obstore.store import S3Store
 
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.s3.client import open_client
-from symbolon_registry.index.backends.s3.failures import S3Failure
+from symbolon_registry.index.backends.s3.failures import S3Failure, no_conditional_writes
 from symbolon_registry.index.errors import AuthenticationError, OfflineError, RefusedError, UnreachableError
 from symbolon_registry.support.errors import SymbolonError, UnknownOutcomeError
 from symbolon_registry.support.waiting import Returned, Wait
 
 MOST_CONFLICTS = 100
 MOST_FAILURES = 3
+PROBE = ".symbolon-index.probe"
+"""A file that is written only to see whether the store obeys conditions. Publishers need no right to delete,
+so it stays."""
+_NO_SUCH_ETAG = '"00000000000000000000000000000000"'
 _FAILURES = (exceptions.BaseError, OSError, ValueError)
 
 
@@ -28,6 +34,8 @@ class BucketFiles:
         self.url = url
         self._token = token
         self._offline = offline
+        self._obeys_conditions = False
+        self._probe_lock = threading.Lock()
 
     def read(self, path: str) -> bytes | None:
         return self._ask(path, partial(self._get, path))[0]
@@ -38,7 +46,7 @@ class BucketFiles:
     def paths(self, prefix: str) -> Iterator[str]:
         batches = self._ask(prefix, lambda: obstore.list(self._store, prefix or None, chunk_size=1000))
         while batch := self._ask(prefix, lambda: next(batches, None)):
-            yield from (entry["path"] for entry in batch)
+            yield from (entry["path"] for entry in batch if entry["path"] != PROBE)
 
     def forget(self, path: str) -> bool:
         return False
@@ -55,6 +63,7 @@ class BucketFiles:
         failure = None
         old, etag = self._ask(path, partial(self._get, path))
         while (new := change(old)) != old:
+            self._require_conditional_writes()
             if failure and failure.is_definite:
                 raise failure.translated(self.url, path, writing=True)
             if failure and (conflicts > MOST_CONFLICTS or failures >= MOST_FAILURES):
@@ -71,6 +80,31 @@ class BucketFiles:
 
     def close(self) -> None:
         """Its connections end with the process."""
+
+    def _require_conditional_writes(self) -> None:
+        """Raise if the store takes a write whose condition is false. Rivals would all win there."""
+        with self._probe_lock:
+            if self._obeys_conditions:
+                return
+            # The first `create` is rightly taken if the probe is not there yet.
+            creates_once = self._refuses_probe(etag=None) or self._refuses_probe(etag=None)
+            if not (creates_once and self._refuses_probe(etag=_NO_SUCH_ETAG)):
+                with suppress(*_FAILURES):
+                    obstore.delete(self._store, PROBE)
+                raise no_conditional_writes(f"{self.url} ignores the conditions of a write")
+            self._obeys_conditions = True
+
+    def _refuses_probe(self, etag: str | None) -> bool:
+        """Write the probe on the condition that it has this ETag, or with None that it is missing."""
+        # MinIO hangs up after a refusal, and the next request may be the one to find that out.
+        for _ in range(MOST_FAILURES):
+            failure = Wait(self.url).call(partial(self._put, PROBE, b"Safe to delete.\n", etag))
+            if not failure or failure.is_conflict:
+                return failure is not None
+            if failure.is_definite:
+                raise failure.translated(self.url, PROBE, writing=True)
+            cause = failure.cause
+        raise UnreachableError(f"{self.url} could not be written to: {cause}")
 
     def _read_back(self, path: str) -> tuple[bytes | None, str | None]:
         try:
