@@ -259,5 +259,13 @@ to_index = click.option(
 with_ancestors = click.option(
     "--with-ancestors", is_flag=True, help="Also send ancestors that the index lacks."
 )
+allow_secret = click.option(
+    "--allow-secret",
+    "allowed_secrets",
+    metavar="PATH",
+    type=PATH,
+    multiple=True,
+    help="Send this file although it looks like a secret, or git ignores it.",
+)
 watching = click.option("--watch", is_flag=True, help="Run again after each edit, until Ctrl-C.")
 trust_lock = click.option("--trust-lock", is_flag=True, help="Install the pins on their digests, unvetted.")

@@ -90,7 +90,7 @@ class ToolServer:
 
 def serve(session: Session, new_session: Callable[[Observer], Session], *, allow_write: bool) -> None:
     """Serve in the project of `session` until the client closes standard input."""
-    os.chdir(session.project.root)
+    os.chdir(session.project.shareable_root())
     tools = ToolServer(new_session, allow_write=allow_write)
     server: Server[Any] = Server(
         "symbolon",

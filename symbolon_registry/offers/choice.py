@@ -14,7 +14,7 @@ from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.lockfile import OfferPin
 from symbolon_registry.project.offer_archives import route_of
 from symbolon_registry.resolve import Route
-from symbolon_registry.resolve.errors import UnsignedError
+from symbolon_registry.resolve.errors import LostReleaseError, UnsignedError
 from symbolon_registry.resolve.offers import FoundOffer, OfferFinder
 from symbolon_registry.support.errors import NotFoundError
 from symbolon_registry.support.hints import as_command
@@ -64,6 +64,7 @@ class OfferChooser:
     """Chooses for the contract that has this `alias` and `digest`. With `trusted`, only a FACT will do."""
 
     def __init__(self, project: ProjectFolder, alias: Alias, digest: Digest, *, trusted: bool) -> None:
+        self._project = project
         self._resolver = project.resolver
         self._finder = OfferFinder(project.resolver.indexes, alias, digest)
         self._policy = policy_of(project, required=trusted)
@@ -73,6 +74,8 @@ class OfferChooser:
 
     def named(self, name: Alias | ContractId) -> OfferChoice:
         found = self._finder.find(name)
+        if not isinstance(name, Alias):
+            self._refuse_fallback(found)
         found.require_not_yanked()
         found.require_signed()
         (judged,) = self._judged([found])
@@ -86,7 +89,7 @@ class OfferChooser:
 
     def best(self) -> OfferChoice:
         """Take the most independent sources; then the first name in the alphabet, at its highest number."""
-        offers = self._judged(self._finder.everywhere())
+        offers = self._judged(self._finder.everywhere_or_fail())
         if not offers:
             hint = "`symbolon index list` shows which were asked"
             raise NotFoundError(f"none of your indexes has an offer for {self._alias}", hint=hint)
@@ -95,6 +98,7 @@ class OfferChooser:
                 f"the policy establishes no offer for {self._alias}: {self._flaws(offers)}",
                 hint=f"{self._impls} shows the evidence",
             )
+        self._refuse_fallback(fit[0].found)
         return OfferChoice(fit[0], True, _why_first(fit))
 
     def in_place_of(self, name: ContractId, route: Route | None) -> OfferChoice:
@@ -130,6 +134,13 @@ class OfferChooser:
         if passed_over:
             warn(f"what is newer than {pin.alias} is passed over: {self._flaws(passed_over)}")
         return PinStanding(pinned, self._flaw(pinned), successor)
+
+    def _refuse_fallback(self, found: FoundOffer) -> None:
+        """Raise if `found` is the newest of its name only because the index has lost the pinned one."""
+        pin = self._project.offer_pins().get(self._alias)
+        is_step_back = pin and pin.alias.id == found.offer.name and pin.alias.version > found.offer.version
+        if pin and is_step_back and all(each.alias != pin.alias for each in found.held_by.listed()):
+            raise LostReleaseError(pin.alias, found.route.name)
 
     def _judged(self, offers: list[FoundOffer]) -> list[JudgedOffer]:
         return judge_offers(offers, self._policy, most_unknown=0)

@@ -1,6 +1,7 @@
 """`push --with-offers`: copy a contract's offers to an index, with their numbers, yanks and evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias
@@ -10,27 +11,30 @@ from symbolon_registry.evidence.releases import good_offer_signatures
 from symbolon_registry.index.errors import MalformedIndexError, RefusedError
 from symbolon_registry.index.offer_records import EvidenceEntry, Offer
 from symbolon_registry.index.offers import AttestationFile, Offers, Submission
-from symbolon_registry.resolve import Indexes, Route
+from symbolon_registry.project.leaks import refuse_secrets_in_store
+from symbolon_registry.resolve import Resolver, Route
 from symbolon_registry.resolve.offers import FoundOffer, OfferFinder
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.parallel import in_parallel
 
 
-def copy_offers(indexes: Indexes, contract: Archive, target: Route) -> Iterator[Alias]:
+def copy_offers(
+    resolver: Resolver, contract: Archive, target: Route, allowed_secrets: Sequence[Path]
+) -> Iterator[Alias]:
     """Copy what the user's other indexes offer for `contract`, and yield each offer once it is whole."""
-    alias, observer = contract.identity.alias, indexes.observer
+    alias, indexes, observer = contract.identity.alias, resolver.indexes, resolver.observer
     copies = indexes.open(target).offers(alias, contract.digest)
-    found = OfferFinder(indexes, alias, contract.digest).everywhere(complete=True)
+    found = OfferFinder(indexes, alias, contract.digest).everywhere_or_fail(except_at=target)
     for each in sorted(found, key=lambda each: each.offer.alias.order()):
-        if each.route.url == target.url:
-            continue
-        offer = each.offer
+        offer, archive = each.offer, each.fetch()
+        if each.route == indexes.routes.local and not copies.archive(offer.digest):
+            refuse_secrets_in_store(resolver.store, archive, f"the offer {offer.alias}", allowed_secrets)
         _require_free(offer, copies, target)
         passes, failures = _evidence_of(each, observer)
         signatures = good_offer_signatures(offer.name, contract.digest, offer.digest, offer.signatures)
         submission = Submission(
             offer.name,
-            each.fetch(),
+            archive,
             passes[0],
             [*signatures.values()],
             contract,

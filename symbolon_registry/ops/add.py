@@ -29,6 +29,7 @@ from symbolon_registry.project.consent import give_consent, grants_of
 from symbolon_registry.project.editables import Editable
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.index_urls import url_for_project
+from symbolon_registry.project.logins import refuse_password, save_login, without_login
 from symbolon_registry.project.sync import OBSTACLES, BlockedPin, Sync, SyncResult
 from symbolon_registry.resolve import Pin, Resolution, Route, Source
 from symbolon_registry.resolve.errors import RoutingError, WrongContractError
@@ -124,8 +125,8 @@ def add(
     offer_edits += (binding_of(project, each) for each in used)
     chosen = {each.alias: each for each in admitted}
     changes = Sync(project, admission, edit, chosen, offers=[each.pin for each in used]).run()
-    if binding:
-        give_consent(project, admitted[0].alias, grants_of(binding, project.root))
+    if binding and implementation:
+        _keep_in_home(project, admitted[0].alias, binding, implementation)
     for alias in (alias for alias, route in routes.items() if route.url == resolver.routes.local.url):
         observer.warn(
             f"{alias} is pinned from the `local` index, which only this machine has;"
@@ -244,8 +245,8 @@ def add_editable(
     if binding and archives[editables[0].path].kind is not DOCUMENT:
         check_positions(Calling(binding.call), archives[editables[0].path].files)
     changes = Sync(project, admission, edit).run()
-    if binding:
-        give_consent(project, editables[0].alias, grants_of(binding, project.root))
+    if binding and implementation:
+        _keep_in_home(project, editables[0].alias, binding, implementation)
     requires = {each.identity.alias: about(each).requires for each in archives.values()}
     return AddResult(**vars(changes), requires=requires, packages={})
 
@@ -256,6 +257,12 @@ def _asked_binding(
     if implementation is None and (flags := [*calling.flags(), *access.flags()]):
         raise UsageError(f"{flags[0]} goes with --impl", hint="name the implementation that it is for")
     return None if implementation is None else _binding(implementation, calling, access, root)
+
+
+def _keep_in_home(project: ProjectFolder, alias: Alias, binding: Binding, typed: str) -> None:
+    """Save what goes with a new binding and must not be committed: consent, and a service's password."""
+    give_consent(project, alias, grants_of(binding, project.root))
+    save_login(project, typed)
 
 
 def _chosen_route(routes: Routes, index: str, ref: Ref) -> Route:
@@ -281,6 +288,10 @@ def _require_digest(resolution: Resolution, digest: Digest) -> None:
 def _resolve(project: ProjectFolder, ref: Ref, route: Route | None, pins: Mapping[Alias, Pin]) -> Resolution:
     if isinstance(ref, Alias | ContractId):
         resolution = project.resolver.releases.resolve(ref, route)
+        # Only for an id: to name a lower version is to ask for it.
+        for pin in (each for each in pins.values() if each.alias.id == ref):
+            if pin.index == resolution.route.name and pin.alias.version > resolution.alias.version:
+                project.resolver.releases.require_listed(pin.alias, resolution.route)
     else:
         resolution = _published_as(project, ref, route)
     resolution.require_same_digest(pins.get(resolution.alias))
@@ -347,8 +358,9 @@ def _binding(spec: str, calling: Calling, access: Access, root: Path) -> Binding
     implementation = parse_implementation(spec, Path.cwd() if os.path.exists(file) else root)
     implementation.called_with(calling)
     words = [rebased(word) for word in implementation.command]
+    refuse_password(words)
     return Binding(
-        words if len(words) > 1 else f"{rebased(file)}{colon}{function}",
+        words if len(words) > 1 else without_login(f"{rebased(file)}{colon}{function}"),
         calling.call,
         dict(calling.raises),
         access.python and _python_for_project(access.python, root),

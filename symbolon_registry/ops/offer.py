@@ -1,14 +1,16 @@
 """`offer`, and the `yank` of one: publish code that has just kept a contract, with the signed result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from symbolon_registry.admission import Admission
+from symbolon_registry.admission import Admission, Admitted
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.implementations import pack_implementation
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, DigestPrefix, KeyId, Ref
 from symbolon_registry.authoring.leftovers import stray_files_in
+from symbolon_registry.config.urls import scheme_of
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Check
 from symbolon_registry.evidence.keys import PrivateKey
@@ -19,8 +21,10 @@ from symbolon_registry.index.offers import AttestationFile, Submission
 from symbolon_registry.ops.attest import signed
 from symbolon_registry.ops.publish import YankResult, require_yank_reason
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.project.leaks import refuse_secrets_in_folder, refuse_secrets_in_store
 from symbolon_registry.resolve import Located, Route
 from symbolon_registry.resolve.offers import OfferFinder
+from symbolon_registry.resolve.sources import is_bundled
 from symbolon_registry.running.isolated import correct_hint, run_offered
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
 from symbolon_registry.support.hints import as_command
@@ -59,15 +63,19 @@ def offer(
     folder: Path,
     name: ContractId,
     index: str | None,
+    allowed_secrets: Sequence[Path] = (),
 ) -> OfferResult:
     """Pack `folder`, test that archive as its users will unpack it, and publish it if it passes."""
     require_implementation(folder)
     archive, key = pack_implementation(folder), PrivateKey.read(project.home.key_file)
+    refuse_secrets_in_folder(archive, folder, allowed_secrets)
     indexes = project.resolver.indexes
     route = indexes.routes.find(index) if index else indexes.routes.for_namespace(name.namespace)
     indexes.open(route).require_writable()
     admitted = admission.admit(_contract_of(project, archive, folder))
     contract = admitted.candidate
+    if scheme_of(route.location) in ("http", "https"):
+        _refuse_secrets_of_contract(project, admitted, allowed_secrets)
     alias, digest = contract.archive.identity.alias, contract.archive.digest
     run = run_offered(project, engine, contract, archive, str(folder))
     result = OfferResult(
@@ -121,6 +129,15 @@ def _contract_of(project: ProjectFolder, archive: Archive, folder: Path) -> Loca
             f"{folder} implements the contract {digest.short}, which is neither here nor at your indexes",
             hint=f"publish it, or fetch it with `symbolon pull REF`; if it has changed since, run {repin}",
         ) from None
+
+
+def _refuse_secrets_of_contract(project: ProjectFolder, contract: Admitted, allowed: Sequence[Path]) -> None:
+    """A server is sent the contract and its ancestors too. Look at those that never left this machine."""
+    store = project.resolver.store
+    for archive in (each.archive for each in (contract.candidate, *contract.ancestors)):
+        origin = store.origin(archive.digest)
+        if not is_bundled(archive) and (not origin or origin.index == project.resolver.routes.local.url):
+            refuse_secrets_in_store(store, archive, f"the contract {archive.identity.alias}", allowed)
 
 
 def _doubts(archive: Archive) -> list[str]:

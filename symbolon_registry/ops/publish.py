@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,11 +17,12 @@ from symbolon_registry.engine.report import Strength
 from symbolon_registry.engine.strength import strength_in, with_strength
 from symbolon_registry.evidence.keys import PrivateKey
 from symbolon_registry.evidence.releases import good_signatures, sign_release
-from symbolon_registry.index.errors import ConcealedError, NoIndexError, VersionTakenError
+from symbolon_registry.index.errors import ConcealedError, NoIndexError, OfflineError, VersionTakenError
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.index.records import YANK_REASON, Release, Signature, is_yank_reason
-from symbolon_registry.ops.validate import contracts_under, validate
+from symbolon_registry.ops.validate import contracts_under, vet_folder
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.project.leaks import refuse_secrets_in_folder, refuse_secrets_in_store
 from symbolon_registry.resolve import Candidate, Indexes, Located, Pin, Resolver, Route, Source
 from symbolon_registry.resolve.errors import PrivateAncestorError
 from symbolon_registry.resolve.sources import among
@@ -89,6 +91,8 @@ class _PendingRelease:
     yanked: str | None = None
     leftovers: Sequence[str] = ()
     """What its author should hear of while the release is still new."""
+    is_shared: bool = False
+    """It is a copy of a release at an index other than `local`, so it has left its author's machine."""
 
 
 def publish(
@@ -100,9 +104,13 @@ def publish(
     *,
     dry_run: bool,
     with_ancestors: bool,
+    allowed_secrets: Sequence[Path] = (),
 ) -> PublishResult:
     """Vet the contracts under `roots` and release them, signed if the user has a key."""
-    return _Publisher(resolver, admission, index, dry_run, with_ancestors).publish(roots, home.key_file)
+    publisher = _Publisher(
+        resolver, admission, index, allowed_secrets, dry_run=dry_run, with_ancestors=with_ancestors
+    )
+    return publisher.publish(roots, home.key_file)
 
 
 def push(
@@ -113,9 +121,12 @@ def push(
     with_ancestors: bool,
     *,
     with_offers: bool = False,
+    allowed_secrets: Sequence[Path] = (),
 ) -> PublishResult:
     """Copy releases to an index, with the signatures and the yank that each has at its own."""
-    publisher = _Publisher(project.resolver, admission, index, dry_run=False, with_ancestors=with_ancestors)
+    publisher = _Publisher(
+        project.resolver, admission, index, allowed_secrets, dry_run=False, with_ancestors=with_ancestors
+    )
     result = publisher.push(refs, project.pins(), project.copies())
     return publisher.push_offers() if with_offers else result
 
@@ -137,13 +148,21 @@ class _Publisher:
     """One `publish` or `push`. After a refusal nothing more is written."""
 
     def __init__(
-        self, resolver: Resolver, admission: Admission, index: str | None, dry_run: bool, with_ancestors: bool
+        self,
+        resolver: Resolver,
+        admission: Admission,
+        index: str | None,
+        allowed_secrets: Sequence[Path],
+        *,
+        dry_run: bool,
+        with_ancestors: bool,
     ) -> None:
         self._resolver = resolver
         self._indexes = resolver.indexes
         self._observer = resolver.observer
         self._admission = admission
         self._target = resolver.routes.find(index) if index else None
+        self._allowed_secrets = allowed_secrets
         self._dry_run = dry_run
         self._with_ancestors = with_ancestors
         self._queue: list[_PendingRelease] = []
@@ -154,16 +173,21 @@ class _Publisher:
         key = PrivateKey.read(key_file) if key_file.exists() else None
         if self._target:
             self._indexes.open(self._target).require_writable()
-        results = validate(self._resolver, self._admission.verdicts, folders).contracts
+        vet = partial(vet_folder, self._admission.verdicts, fresh=False)
+        results = with_progress(self._observer, "Vetting", vet, folders)
         archives = {result.path: Archive.from_folder(result.path) for result in results if result.report.ok}
         beside = among(archives.values())
         for result in results:
             outcome = ReleaseOutcome(str(result.path), alias=result.report.alias, digest=result.report.digest)
             self._result.releases.append(outcome)
+            for warning in result.report.warnings:
+                self._observer.warn(f"{outcome.alias or result.path}: {warning}")
             try:
                 if error := result.error:
                     raise error
-                self._queue_folder(outcome, archives[result.path], beside, key)
+                self._queue_folder(
+                    outcome, Candidate(archives[result.path], own=True, folder=result.path), beside, key
+                )
             except SymbolonError as error:
                 outcome.refuse(error)
         return self._send()
@@ -176,8 +200,10 @@ class _Publisher:
             self._result.releases.append(outcome)
             outcome.strength = self._strength_of(located, release)
             signatures, yanked = (release.signatures, release.yanked) if release else ([], None)
+            is_shared = release is not None and located.route != self._resolver.routes.local
+            route = self._route(admitted.alias)
             self._queue.append(
-                _PendingRelease(outcome, admitted, self._route(admitted.alias), signatures, yanked)
+                _PendingRelease(outcome, admitted, route, signatures, yanked, is_shared=is_shared)
             )
         return self._send()
 
@@ -190,7 +216,9 @@ class _Publisher:
                 break
             try:
                 with self._observer.task(f"Copying the offers for {pending.admitted.alias}"):
-                    for alias in copy_offers(self._indexes, pending.admitted.archive, pending.route):
+                    for alias in copy_offers(
+                        self._resolver, pending.admitted.archive, pending.route, self._allowed_secrets
+                    ):
                         pending.outcome.offers.append(alias)
             except SymbolonError as error:
                 pending.outcome.error = error
@@ -199,10 +227,13 @@ class _Publisher:
     def _route(self, alias: Alias) -> Route:
         return self._target or self._resolver.routes.for_namespace(alias.namespace)
 
+    def _goes_to_its_own_index(self, name: Alias | ContractId) -> bool:
+        return self._target in (None, self._resolver.routes.for_namespace(name.namespace))
+
     def _queue_folder(
-        self, outcome: ReleaseOutcome, archive: Archive, beside: Source, key: PrivateKey | None
+        self, outcome: ReleaseOutcome, own: Candidate, beside: Source, key: PrivateKey | None
     ) -> None:
-        alias = archive.identity.alias
+        archive, alias = own.archive, own.archive.identity.alias
         route = self._route(alias)
         self._indexes.open(route).require_writable()
 
@@ -211,9 +242,7 @@ class _Publisher:
                 return self._indexes.source(route, alias.id)(digest)
             return None
 
-        admitted = self._admission.admit_archive(
-            Candidate(archive, own=True), alias, beside, at_target, dry_run=True
-        )
+        admitted = self._admission.admit_archive(own, alias, beside, at_target, dry_run=True)
         signatures = [sign_release(key, alias, archive.digest)] if key else []
         outcome.strength = self._admission.verdicts.strength(archive)
         outcome.can_harden = REFERENCE in archive.files
@@ -226,22 +255,32 @@ class _Publisher:
         except NotFoundError as error:
             # It was tried out in `local`, and its namespace has since been given the index it is to go to.
             with suppress(NotFoundError):
-                if isinstance(ref, Alias | ContractId):
+                # An index that is missing may only be away, unless this push is about to make it.
+                if isinstance(ref, Alias | ContractId) and (
+                    not isinstance(error, NoIndexError) or self._goes_to_its_own_index(ref)
+                ):
                     local = self._resolver.releases.resolve(ref, self._resolver.routes.local)
                     self._observer.warn(f"{local.alias} is taken from the `local` index")
                     return self._resolver.locate_release(local)
             raise error from None
 
     def _release_of(self, located: Located) -> Release | None:
-        """Fetch the contract's record at its own index, so that its signatures and yank can be copied."""
+        """Fetch the contract's record at its own index, so that its signatures and yank can be copied.
+
+        Raises if that index cannot say: a copy without its yank would put a withdrawn version back in use.
+        """
+        if not located.resolution and self._goes_to_its_own_index(located.alias):
+            return None  # What that index knows of it is there already.
         try:
             resolution = located.resolution or self._resolver.releases.resolve(located.alias)
-            cause = None if resolution.release else "--offline forbids asking its index"
+        except NoIndexError:
+            raise
         except NotFoundError:
             return None
-        except SymbolonError as error:
-            cause = error.message
-        if cause:
+        except OfflineError:
+            resolution = None
+        if not (resolution and resolution.release):
+            cause = "--offline forbids asking its index"
             self._observer.warn(f"{located.alias} goes without any signatures or yank: {cause}")
             return None
         return resolution.release if resolution.digest == located.archive.digest else None
@@ -296,32 +335,47 @@ class _Publisher:
         with suppress(NoIndexError, *(() if self._dry_run else (ConcealedError,))):
             bound = (releases := index.releases(alias.id)) and releases.get(alias.version)
         if bound and bound.digest != digest:
-            is_usual = route == self._resolver.routes.for_namespace(alias.namespace)
+            is_usual = self._goes_to_its_own_index(alias)
             raise VersionTakenError(
                 alias, index.url, published=bound.digest, offered=digest, resolves_here=is_usual
             )
-        ancestors = [] if self._with_ancestors else [each.archive for each in pending.admitted.ancestors]
+        ancestors = (each.archive for each in pending.admitted.ancestors)
         unsent = [archive for archive in ancestors if (route, archive.digest) not in in_batch]
-        private = [
-            f"{archive.identity.alias} ({archive.digest.short})"
-            for archive in self._indexes.lacking(route, alias.id, unsent)
-        ]
-        if private:
+        exposed = self._indexes.lacking(route, alias.id, unsent)
+        if exposed and not self._with_ancestors:
+            private = [f"{archive.identity.alias} ({archive.digest.short})" for archive in exposed]
             message = f"{alias} would also publish ancestors that `{route.name}` lacks: {', '.join(private)}"
             raise PrivateAncestorError(message, ancestors=private)
+        if not (bound or pending.is_shared):
+            self._refuse_secrets(pending.admitted.candidate, exposed)
         signatures = [*pending.signatures, *(bound.signatures if bound else ())]
         pending.outcome.signers = list(good_signatures(alias, digest, signatures))
-        self._warn_of_refusals(pending)
+        self._check_keys_and_memory(pending)
         for leftover in () if bound else pending.leftovers:
             self._observer.warn(f"{alias}: {leftover}; a release can never change")
         return not bound
 
-    def _warn_of_refusals(self, pending: _PendingRelease) -> None:
+    def _refuse_secrets(self, contract: Candidate, ancestors: Sequence[Archive]) -> None:
+        store, allowed = self._resolver.store, self._allowed_secrets
+        if contract.folder:
+            refuse_secrets_in_folder(contract.archive, contract.folder, allowed)
+        else:
+            refuse_secrets_in_store(store, contract.archive, contract.archive.identity.alias, allowed)
+        for archive in ancestors:
+            refuse_secrets_in_store(store, archive, f"the ancestor {archive.identity.alias}", allowed)
+
+    def _check_keys_and_memory(self, pending: _PendingRelease) -> None:
+        """Warn if readers will refuse the release. Raise if it would take the number of one that was lost."""
         route, alias, warn = pending.route, pending.admitted.alias, self._observer.warn
         if not route.accepts(pending.outcome.signers):
             warn(f"{alias} is not signed by one of the `keys` of `{route.name}`, so `add` will refuse it")
         known = self._resolver.releases.memory.recall(route.url, alias)
-        if known and known != pending.outcome.digest:
+        if known and known != (digest := pending.admitted.archive.digest):
+            # With its archive gone too, the index was made anew.
+            if (index := self._indexes.open(route)).has_archive(known, alias.id):
+                raise VersionTakenError(
+                    alias, index.url, published=known, offered=digest, resolves_here=False
+                )
             warn(f"`{route.name}` once bound {alias} to {known}; whoever knew that will refuse this one")
 
     def _deliver(self, pending: _PendingRelease) -> bool:

@@ -22,6 +22,7 @@ from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder, named_among
 from symbolon_registry.project.sync import OBSTACLES, BlockedPin, Sync
 from symbolon_registry.resolve import Pin, Resolution
+from symbolon_registry.resolve.errors import LostReleaseError
 from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
 from symbolon_registry.running.spec import admit_named
 from symbolon_registry.support.errors import ImplementationError, SymbolonError, UsageError
@@ -58,7 +59,7 @@ class UpdateResult:
     offers: list[OfferUpdate] = field(default_factory=list)
     """The pins of offers that moved, or in a dry run would move."""
     held: list[HeldPin] = field(default_factory=list)
-    """The pins that stay for want of an offer that passes."""
+    """The pins that stay for want of an offer that passes, or because their index has lost them."""
 
     @property
     def error(self) -> SymbolonError | None:
@@ -103,11 +104,16 @@ def update(
     aliases = [named_among(name, list(pins))[-1] for name in names or {alias.id: None for alias in pins}]
     copies, bindings = project.copies(), project.settings().implementations
     blocked: list[BlockedPin] = []
+    lost: list[HeldPin] = []
     offers = OfferMoves(project, admission, engine, strict)
 
     def plan(alias: Alias) -> tuple[PinUpdate, Admitted] | None:
         pin = pins[alias]
-        target = _target(project, pin, stay=repin and alias in names, repin=repin)
+        try:
+            target = _target(project, pin, stay=repin and alias in names, repin=repin)
+        except LostReleaseError as error:
+            lost.append(HeldPin(alias, error))
+            return None
         if project.editable_named(target.alias):
             observer.warn(f"{target.alias} is editable here, so {alias} stays")
             return None
@@ -164,7 +170,8 @@ def update(
         for move in (move for move in moves if move.old in bindings and not bindings[move.old].use):
             _warn_of_stale_pin(project, move, bindings[move.old])
     blocked.sort(key=lambda each: each.alias.order())
-    return UpdateResult(dry_run, moves, blocked, offers.moves, offers.held)
+    held = sorted([*lost, *offers.held], key=lambda each: each.alias.order())
+    return UpdateResult(dry_run, moves, blocked, offers.moves, held)
 
 
 def _repin_unpinned(
@@ -187,6 +194,8 @@ def _target(project: ProjectFolder, pin: Pin, *, stay: bool, repin: bool) -> Res
     """Pick the newest version that is not yanked; or the pin's own, if it is to `stay` or there is none."""
     if not stay:
         newest = project.resolver.releases.resolve(pin.alias.id, repin=repin)
+        if newest.alias.version < pin.alias.version:
+            project.resolver.releases.require_listed(pin.alias, newest.route)
         if newest.release and newest.release.yanked is None:
             return newest
         project.resolver.observer.warn(f"every version of {pin.alias.id} is yanked, so {pin.alias} stays")

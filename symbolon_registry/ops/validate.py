@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from symbolon_registry.admission import VerdictCache, rejection
@@ -89,7 +90,7 @@ def validate(
     """Vet every contract under `roots`, and each bare Markdown file. `fresh` uses no earlier finding."""
     bare = [root for root in roots if is_bare_markdown(root)]
     folders = contracts_under([root for root in roots if root not in bare])
-    results = with_progress(resolver.observer, "Vetting", lambda each: _vet(verdicts, each, fresh), folders)
+    results = with_progress(resolver.observer, "Vetting", partial(vet_folder, verdicts, fresh=fresh), folders)
     results += map(_vet_bare, bare)
     beside = {result.report.digest: result.path for result in results if result.report.ok}
 
@@ -114,7 +115,8 @@ def validate_one(resolver: Resolver, verdicts: VerdictCache, folder: Path, *, fr
     return result.report
 
 
-def _vet(verdicts: VerdictCache, folder: Path, fresh: bool) -> Validation:
+def vet_folder(verdicts: VerdictCache, folder: Path, *, fresh: bool) -> Validation:
+    """Vet one contract's folder, without looking for its ancestors."""
     try:
         listing = read_folder(folder)
     except LimitError as error:

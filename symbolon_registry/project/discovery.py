@@ -1,19 +1,13 @@
 """Walking a repository as its owner sees it: without hidden folders, environments, or what git ignores."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from pathspec import GitIgnoreSpec
-
+from symbolon_registry.project.ignore_rules import IGNORE_FILE, ignoring_rule, rules_above, rules_in
 from symbolon_registry.project.settings import PROJECT_FILE, PYPROJECT, project_file_in
 from symbolon_registry.support.errors import SymbolonError
-
-_Rules = Sequence[tuple[Path, Any]]
-"""Each pattern of the ignore files, with the folder that it starts from. Later ones take precedence."""
 
 
 def is_tooling(name: str) -> bool:
@@ -25,7 +19,7 @@ def walk(
     top: Path, *, ignoring: bool = True, on_error: Callable[[OSError], None] | None = None
 ) -> Iterator[tuple[Path, list[str]]]:
     """Yield each folder in order, with its files' names. No link to a folder is followed."""
-    inherited = {top: _rules_above(top) if ignoring else []}
+    inherited = {top: rules_above(top) if ignoring else []}
     for place, folders, files in os.walk(top, onerror=on_error):
         here = Path(place)
         rules = inherited.pop(here)
@@ -33,9 +27,10 @@ def walk(
         if is_environment and here != top and not (PROJECT_FILE in files or PYPROJECT in files):
             folders.clear()
             continue
-        if ignoring and ".gitignore" in files:
-            rules = [*rules, *_rules_in(here / ".gitignore", here)]
-        folders[:] = sorted(name for name in folders if not (is_tooling(name) or _ignore(rules, here / name)))
+        if ignoring and IGNORE_FILE in files:
+            rules = [*rules, *rules_in(here / IGNORE_FILE, here)]
+        own = (name for name in folders if not is_tooling(name))
+        folders[:] = sorted(name for name in own if not ignoring_rule(rules, here / name, is_folder=True))
         inherited |= {here / name: rules for name in folders}
         yield here, files
 
@@ -56,33 +51,3 @@ def _may_be_project(folder: Path) -> bool:
     with suppress(SymbolonError, OSError):
         return project_file_in(folder) is not None
     return True
-
-
-def _rules_above(top: Path) -> _Rules:
-    """Read the ignore files between the root of the repository, if there is one, and `top`."""
-    repository = next((each for each in (top, *top.parents) if (each / ".git").exists()), None)
-    if not repository:
-        return []
-    above = [each for each in reversed(top.parents) if each.is_relative_to(repository)]
-    own = [rule for folder in above for rule in _rules_in(folder / ".gitignore", folder)]
-    return [*_rules_in(repository / ".git/info/exclude", repository), *own]
-
-
-def _rules_in(file: Path, folder: Path) -> _Rules:
-    """Read an ignore file. As in git, one that cannot be read, or a line that is no pattern, says nothing."""
-    patterns: list[Any] = []
-    with suppress(OSError):
-        for line in file.read_text("utf-8-sig", errors="replace").splitlines():
-            with suppress(ValueError):
-                # Only folders are asked about, so the slash that limits a pattern to them adds nothing.
-                patterns += GitIgnoreSpec.from_lines([re.sub(r"/ *$", "", line)]).patterns
-    return [(folder, pattern) for pattern in patterns if pattern.include is not None]
-
-
-def _ignore(rules: _Rules, folder: Path) -> bool:
-    """Go by the last pattern that matches the folder itself. The walk has already judged those above it."""
-    for start, pattern in reversed(rules):
-        found = pattern.match_file(folder.relative_to(start).as_posix())
-        if found and not any(found.match.groups()):  # A group holds the slash after a folder above.
-            return bool(pattern.include)
-    return False

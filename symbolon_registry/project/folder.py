@@ -1,5 +1,6 @@
 """Finding a project, and reading its two files."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from symbolon_registry.project.errors import NotPinnedError, StaleLockfileError
 from symbolon_registry.project.installs import Installs
 from symbolon_registry.project.lockfile import LOCKFILE, Lockfile, OfferPin
 from symbolon_registry.project.settings import (
+    PYPROJECT,
     ProjectSettings,
     nearest_project_file,
     new_project_file,
@@ -71,6 +73,19 @@ class ProjectFolder:
         if not self.exists:
             raise NoProjectError(f"there is no project at {self.root}")
         return self
+
+    def shareable_root(self) -> Path:
+        """Return `root`, if it is fit to be all that an agent may read. Hosts often start one in / or a home.
+
+        A repository that has no project file yet will do.
+        """
+        root, home = self.root, Path(os.path.realpath(os.path.expanduser("~")))
+        hint = "add `--project /path/to/project` to the arguments of `symbolon mcp`"
+        if root == root.parent or home.is_relative_to(root):
+            raise NoProjectError(f"{root} holds your whole home, so it is no project for an agent", hint=hint)
+        if not (self.known_root or (root / ".git").exists() or (root / PYPROJECT).exists()):
+            raise NoProjectError(f"there is no project at {root}", hint=hint)
+        return root
 
     def settings(self) -> ProjectSettings:
         return ProjectSettings.parse(self.path, read_if_present(self.path) or b"", self.cache)

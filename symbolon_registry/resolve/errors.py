@@ -1,7 +1,7 @@
 """Failures of trust: an index, a lockfile or a manifest says something that cannot be accepted."""
 
 from symbolon_registry.artifacts.names import Alias, Digest
-from symbolon_registry.support.errors import SymbolonError
+from symbolon_registry.support.errors import NotFoundError, SymbolonError
 
 
 class AliasReboundError(SymbolonError):
@@ -17,6 +17,15 @@ class AliasReboundError(SymbolonError):
             known=known,
             offered=offered,
         )
+
+
+class LostReleaseError(NotFoundError):
+    """An index no longer lists a version that a project pins."""
+
+    hint = "ask the index's owner why; to go back to an older version, `symbolon add` it by its number"
+
+    def __init__(self, pinned: Alias, index: str) -> None:
+        super().__init__(f"the index `{index}` no longer has {pinned}, so that pin stays")
 
 
 class WrongContractError(SymbolonError):

@@ -86,30 +86,40 @@ class OfferFinder:
                 raise
             return []
 
-    def everywhere(self, *, complete: bool = False) -> list[FoundOffer]:
-        """List the offers at all of the user's indexes. One that usurps a name gets a warning.
+    def everywhere(self) -> list[FoundOffer]:
+        """List the offers at all of the user's indexes, to show them. An index that fails gets a warning."""
+        found, failures = self._ask(self._indexes.routes.all)
+        for route, error in failures:
+            self._indexes.warn_not_searched(route, error)
+        return self._without_strays(found)
 
-        So does one that fails, unless the list must be `complete`.
+    def everywhere_or_fail(self, except_at: Route | None = None) -> list[FoundOffer]:
+        """List the offers at all of the user's indexes, to choose among them or to copy them.
+
+        Hosted registries conceal a repository that is missing, so such an index only gets a warning, as long
+        as every offer that is found has a routed name, which cannot be that index's.
         """
-        found = self._at_all(ConcealedError if complete else SymbolonError)
-        strays = {(each.offer.name.namespace, each.route): None for each in found if not self._belongs(each)}
-        for namespace, route in strays:
-            # One place may be configured twice, and then the offer is listed where it belongs.
-            if (home := self._indexes.routes.for_namespace(namespace)).url != route.url:
-                self._indexes.observer.warn(
-                    f"the offers of `{namespace}` at `{route.name}` are passed over,"
-                    f" since that namespace resolves at `{home.name}`"
-                )
-        return _once_each([each for each in found if self._belongs(each)])
+        routes = [each for each in self._indexes.routes.all if not except_at or each.url != except_at.url]
+        found, failures = self._ask(routes)
+        unrouted = [each.offer.name for each in found if not self.home_of(each.offer.name.namespace)]
+        for route, error in failures:
+            if unrouted:
+                raise _unanswered(route, error, unrouted[0].namespace)
+            if not isinstance(error, ConcealedError):
+                raise error
+            self._indexes.warn_not_searched(route, error)
+        return self._without_strays(found)
 
     def find(self, name: Alias | ContractId, route: Route | None = None) -> FoundOffer:
         """Find an offer by its name, which without a number means the newest that is not yanked.
 
         Every index that the name could mean must answer: an outage must not hand the name to another.
-        A registry that conceals the repository has answered, as hosted ones do for one that is missing.
         """
         home = route or self.home_of(name.namespace)
-        listed = _once_each(self.at(home) if home else self._at_all(ConcealedError))
+        found, failures = (self.at(home), []) if home else self._ask(self._indexes.routes.all)
+        if failures:
+            raise _unanswered(*failures[0], name.namespace)
+        listed = _once_each(found)
         named = [each for each in listed if each.offer.name == name.partition("@")[0]]
         if len(rivals := sorted({each.route.name for each in named})) > 1:
             routing = as_command("index", "add", name.namespace, "URL")
@@ -129,18 +139,48 @@ class OfferFinder:
         route = self._indexes.routes.for_namespace(namespace)
         return None if route is self._indexes.routes.local else route
 
-    def _at_all(self, passed_over: type[SymbolonError]) -> list[FoundOffer]:
-        def at_or_nothing(route: Route) -> list[FoundOffer]:
+    def _ask(self, routes: Sequence[Route]) -> tuple[list[FoundOffer], list[tuple[Route, SymbolonError]]]:
+        """Return the offers at the indexes that answer, and the failures of the others."""
+
+        def ask(route: Route) -> list[FoundOffer] | SymbolonError:
             try:
                 return self.at(route)
-            except passed_over as error:
-                self._indexes.warn_not_searched(route, error)
-                return []
+            except SymbolonError as error:
+                return error
 
-        return [each for offers in in_parallel(at_or_nothing, self._indexes.routes.all) for each in offers]
+        found: list[FoundOffer] = []
+        failures = []
+        for route, answer in zip(routes, in_parallel(ask, routes), strict=True):
+            if isinstance(answer, SymbolonError):
+                failures.append((route, answer))
+            else:
+                found += answer
+        return found, failures
+
+    def _without_strays(self, found: Sequence[FoundOffer]) -> list[FoundOffer]:
+        """Leave out, with a warning, the offers whose namespace is routed to another index."""
+        strays = {(each.offer.name.namespace, each.route): None for each in found if not self._belongs(each)}
+        for namespace, route in strays:
+            # One place may be configured twice, and then the offer is listed where it belongs.
+            if (home := self._indexes.routes.for_namespace(namespace)).url != route.url:
+                self._indexes.observer.warn(
+                    f"the offers of `{namespace}` at `{route.name}` are passed over,"
+                    f" since that namespace resolves at `{home.name}`"
+                )
+        return _once_each([each for each in found if self._belongs(each)])
 
     def _belongs(self, found: FoundOffer) -> bool:
         return self.home_of(found.offer.name.namespace) in (None, found.route)
+
+
+def _unanswered(route: Route, error: SymbolonError, namespace: str) -> SymbolonError:
+    """Add to the failure of an index why it had to be asked, and how to do without it."""
+    routing = as_command("index", "add", namespace, "URL")
+    error.message = (
+        f"the index `{route.name}` may have offers of `{namespace}`, and cannot be asked: {error.message}"
+    )
+    error.hint = "; ".join(filter(None, [error.hint, f"or say where `{namespace}` lives, with {routing}"]))
+    return error
 
 
 def _once_each(found: Sequence[FoundOffer]) -> list[FoundOffer]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
 from symbolon_registry.index.errors import OfflineError
-from symbolon_registry.resolve.errors import AliasReboundError, UnsignedError, YankedError
+from symbolon_registry.resolve.errors import AliasReboundError, LostReleaseError, UnsignedError, YankedError
 from symbolon_registry.resolve.indexes import Indexes
 from symbolon_registry.resolve.routes import Route
 from symbolon_registry.resolve.sources import Pin
@@ -81,6 +81,12 @@ class ReleaseFinder:
             state = f"is signed only by {', '.join(signers)}" if signers else "has no good signature"
             raise UnsignedError(f"{alias} {state}, and the index `{route.name}` demands one of its `keys`")
         return Resolution(alias, release.digest, route, release)
+
+    def require_listed(self, pinned: Alias, route: Route) -> None:
+        """Call this before a pin moves to a lower version. A yank is a reason for that, and a loss is not."""
+        releases = self._indexes.releases(route, pinned.id)
+        if not (releases and releases.get(pinned.version)):
+            raise LostReleaseError(pinned, route.name)
 
     def remember(self, route: Route, alias: Alias, digest: Digest, *, repin: bool = False) -> None:
         """Record what `alias` means at an index, unless people edit that index's contracts in place."""

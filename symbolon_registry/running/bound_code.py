@@ -10,6 +10,7 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.consent import access_for
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.project.logins import with_saved_login
 from symbolon_registry.running.own_code import own_grants
 
 
@@ -29,6 +30,8 @@ def bound_code(
         return
     access = access_for(project, alias, binding, typed)
     calling = Calling(binding.call, tuple(binding.raises.items()))
-    implementation = parse_implementation(binding.impl, project.root).called_with(calling)
+    implementation = parse_implementation(with_saved_login(project, binding.impl), project.root).called_with(
+        calling
+    )
     with own_grants(project, engine, implementation, Provenance.NAMED, access) as grants:
         yield implementation, grants

@@ -36,7 +36,7 @@ class Agent:
 
 @contextmanager
 def agent(user, *flags):
-    command = ["-m", "symbolon_cli", "mcp", *flags]
+    command = ["-m", "symbolon_cli", "mcp", "--project", str(user.cwd), *flags]
     server = StdioServerParameters(command=sys.executable, args=command, cwd=user.cwd, env=user.environment())
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield Agent(portal, client)
@@ -170,3 +170,13 @@ def test_an_agent_builds_a_project_that_uses_an_offer(symbolon, sandbox):
     with agent(symbolon, "--allow-write") as call:
         assert call("add", ref="acme/words")["result"]["offers"]["pins"][0]["alias"] == "ann/words@1"
         assert call("build")["passed_checks"] == 4
+
+
+def test_the_server_starts_only_in_a_project(symbolon, tmp_path):
+    home = write_files(tmp_path / "ann", {"symbolon-project.toml": "", "notes/a": ""})
+    env = {"HOME": str(home)}
+    for place in ("/", tmp_path, home, home / "notes", symbolon.cwd):
+        assert "--project" in symbolon("mcp", cwd=place, env=env, status=1).stderr
+    symbolon("mcp", "--project", home, env=env, status=1)
+    (symbolon.cwd / ".git").mkdir()
+    symbolon.spawned("mcp", env=env)

@@ -29,16 +29,27 @@ def concealing(front, *, status=401, token_status=200):
     return script
 
 
-def test_a_concealed_repository_does_not_keep_an_offer_elsewhere_from_use(ann, host, tmp_path, sandbox):
-    offer(ann)
+def test_a_name_is_not_taken_elsewhere_while_a_registry_conceals_its_offers(
+    symbolon, host, tmp_path, sandbox
+):
+    symbolon("keygen")
+    symbolon.publish()
+    offer(symbolon, index="local")
     front = host(tmp_path / "nothing")
-    ann("index", "add", "hosted", front.url.replace("http", "oci"), "--user")
+    symbolon("index", "add", "hosted", front.url.replace("http", "oci"), "--user")
+    use, copy = (
+        ["add", CONTRACT, "--use", "ann/words"],
+        ["push", CONTRACT, "--index", "./copy", "--with-offers"],
+    )
     for answers in ({"status": 401}, {"status": 403}, {"token_status": 403}):
         front.script = concealing(front, **answers)
-        assert "does not exist" in ann("yank", "ann/words@1", "--for", CONTRACT, "--undo").stderr
-    ann("add", CONTRACT, "--use", "ann/words")
-    ann("push", CONTRACT, "--index", tmp_path / "mirror", "--with-offers")
-    assert ann.error("add", CONTRACT, "--use", "hosted/words")["code"] == "authentication"
+        for command in (use, copy):
+            assert "symbolon index add ann URL" in symbolon.error(*command)["hint"]
+    assert "was not searched" in symbolon("impls", CONTRACT).stderr
+    symbolon("index", "add", "ann", symbolon.home / "local", "--user")
+    symbolon(*use)
+    symbolon(*copy)
+    assert symbolon.error("add", CONTRACT, "--use", "hosted/words")["code"] == "authentication"
 
 
 def test_a_refused_login_is_not_taken_for_a_missing_repository(ann, host, tmp_path):

@@ -1,5 +1,7 @@
 """`outdated` and `update` with a pinned offer: a pin moves only to an offer that has just passed."""
 
+import json
+
 import pytest
 
 from tests.offers.consumers import (
@@ -13,7 +15,7 @@ from tests.offers.consumers import (
     use,
     variant,
 )
-from tests.offers.publishers import CONTRACT, offer
+from tests.offers.publishers import CONTRACT, offer, write_policy
 from tests.support import REFERENCE, snapshot, write_files
 
 pytestmark = [pytest.mark.shared_verdicts, pytest.mark.usefixtures("sandbox")]
@@ -135,3 +137,21 @@ def test_to_add_another_version_needs_an_offer_for_it_or_other_code(ann, bob, te
     assert [each["pin"]["digest"] for each in bob.result("add", NEXT)["used"]] == [right]
     write_files(bob.cwd, {"words.py": REFERENCE})
     assert bob.result("add", CONTRACT, "--impl", "words.py")["offers"]["pins"] == []
+
+
+def test_a_name_without_a_number_does_not_step_back_when_the_index_loses_the_pin(ann, team, sandbox):
+    offer(ann)
+    offer(ann, source=f"{REFERENCE}# again")
+    ann("add", CONTRACT, "--use", "ann/words")
+    listing = json.loads((path := next(team.glob("offers/*/*.json"))).read_text())
+    path.write_text(json.dumps(listing | {"offers": listing["offers"][:1]}))
+    assert "no longer has ann/words@2" in ann.error("add", CONTRACT, "--use", "ann/words")["message"]
+
+
+def test_the_best_offer_is_not_chosen_while_an_index_is_away(ann, sandbox):
+    offer(ann)
+    write_policy(ann, ann)
+    write_files(
+        ann.cwd, {"symbolon-project.toml": 'policy = "policy.toml"\n[indexes.corp]\nurl = "./away"\n'}
+    )
+    assert "`corp`" in ann.error("add", CONTRACT, "--use", "trusted")["message"]

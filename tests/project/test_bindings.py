@@ -1,5 +1,6 @@
 """Bindings as tables, services, and the consent that a project cannot give itself."""
 
+import base64
 import json
 import shutil
 import ssl
@@ -13,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from symbolon_registry.environments.interpreters import files_needed_by
-from tests.support import REFERENCE, write_contract, write_files
+from tests.support import REFERENCE, snapshot, write_contract, write_files
 
 pytestmark = pytest.mark.shared_verdicts
 FILE = "symbolon-project.toml"
@@ -106,6 +107,20 @@ def test_only_400_and_422_are_a_services_refusals(symbolon, service, status, ref
     assert refuses or f"answered {status}" in outcome.stdout
     assert set(service.paths) == {f"/{status}"}
     assert "secret" not in outcome.text
+
+
+def test_a_password_stays_out_of_the_project_and_still_reaches_the_service(symbolon, new_user, service):
+    url, folder = f"{service.url}/400", write_contract(symbolon.cwd)
+    symbolon("add", "--editable", folder, "--impl", url.replace("//", "//me:hunter%2F2 x@"))
+    command = f"env A={url.replace('//', '//me:hunter2@')} true"
+    assert "--pass-env" in symbolon.error("add", "--editable", folder, "--impl", command, status=2)["hint"]
+    symbolon("index", "add", "acme", url.replace("//", "//me:hunter 2@"), status=2)
+    assert not [path for path, content in snapshot(symbolon.cwd).items() if b"hunter" in content]
+    symbolon("build")
+    assert service.login == f"Basic {base64.b64encode(b'me:hunter/2 x').decode()}"
+    (other := new_user("other"))("login", url, input="you:yours")
+    other("build", "--allow-network", cwd=symbolon.cwd)
+    assert service.login == f"Basic {base64.b64encode(b'you:yours').decode()}"
 
 
 def test_a_service_in_a_project_file_needs_consent_to_that_url(symbolon, bind, service):

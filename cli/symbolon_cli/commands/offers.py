@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from symbolon_cli.console import Answer
-from symbolon_cli.frame import NAME, PATH, REF, App, command, to_index
+from symbolon_cli.frame import NAME, PATH, REF, App, allow_secret, command, to_index
 from symbolon_cli.reports import test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
 from symbolon_registry import ops
@@ -24,14 +24,17 @@ _MOST_UNKNOWN, _MOST_LINES, _LONGEST_LINE = 5, 5, 160
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--as", "name", metavar="NAMESPACE/NAME", type=NAME, required=True, help="The offer's name.")
 @to_index
+@allow_secret
 def offer(
-    app: App, folder: Path, name: Alias | ContractId, index: str | None
+    app: App, folder: Path, name: Alias | ContractId, index: str | None, allowed_secrets: tuple[Path, ...]
 ) -> "Answer[ops.offer.OfferResult]":
     """Test an implementation folder, and publish it for others to use."""
     if isinstance(name, Alias):
         raise click.UsageError(f"the index gives an offer its number; say --as {name.id}")
     session = app.session
-    result = ops.offer.offer(session.project, session.admission, session.engine, folder, name, index)
+    result = ops.offer.offer(
+        session.project, session.admission, session.engine, folder, name, index, allowed_secrets
+    )
     lines = [strong(f"{result.alias}: {folder}"), *test_lines(result.checks)]
     if result.offer:
         verb = good("Offered") if result.status == "published" else "Already offered as"

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from symbolon_cli.console import Answer
-from symbolon_cli.frame import ALIAS, PATH, REF, App, command, to_index, with_ancestors
+from symbolon_cli.frame import ALIAS, PATH, REF, App, allow_secret, command, to_index, with_ancestors
 from symbolon_cli.text import good
 from symbolon_cli.views import release_lines
 from symbolon_registry import ops
@@ -17,13 +17,26 @@ from symbolon_registry.artifacts.names import Alias, Ref
 @to_index
 @click.option("--dry-run", is_flag=True, help="Check everything, and write nothing.")
 @with_ancestors
+@allow_secret
 def publish(
-    app: App, paths: tuple[Path, ...], index: str | None, dry_run: bool, with_ancestors: bool
+    app: App,
+    paths: tuple[Path, ...],
+    index: str | None,
+    dry_run: bool,
+    with_ancestors: bool,
+    allowed_secrets: tuple[Path, ...],
 ) -> "Answer[ops.publish.PublishResult]":
     """Vet contracts and release them at an index."""
     resolver, admission, home = app.session.resolver, app.session.admission, app.session.home
     result = ops.publish.publish(
-        resolver, admission, home, paths, index, dry_run=dry_run, with_ancestors=with_ancestors
+        resolver,
+        admission,
+        home,
+        paths,
+        index,
+        dry_run=dry_run,
+        with_ancestors=with_ancestors,
+        allowed_secrets=allowed_secrets,
     )
     return Answer(result, release_lines(result), result.error)
 
@@ -33,12 +46,26 @@ def publish(
 @to_index
 @with_ancestors
 @click.option("--with-offers", is_flag=True, help="Also copy their offers, and the evidence about those.")
+@allow_secret
 def push(
-    app: App, refs: tuple[Ref, ...], index: str | None, with_ancestors: bool, with_offers: bool
+    app: App,
+    refs: tuple[Ref, ...],
+    index: str | None,
+    with_ancestors: bool,
+    with_offers: bool,
+    allowed_secrets: tuple[Path, ...],
 ) -> "Answer[ops.publish.PublishResult]":
     """Copy releases to an index, with their signatures."""
     project, admission = app.session.project, app.session.admission
-    result = ops.publish.push(project, admission, refs, index, with_ancestors, with_offers=with_offers)
+    result = ops.publish.push(
+        project,
+        admission,
+        refs,
+        index,
+        with_ancestors,
+        with_offers=with_offers,
+        allowed_secrets=allowed_secrets,
+    )
     return Answer(result, release_lines(result), result.error)
 
 

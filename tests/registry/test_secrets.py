@@ -1,0 +1,145 @@
+"""What must not leave the machine. The made-up secrets are put together here, so that no scanner trips."""
+
+import base64
+import subprocess
+
+import pytest
+from cryptography.hazmat.primitives import serialization as forms
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from symbolon_registry.artifacts.secrets import secrets_in
+from symbolon_registry.project.ignore_rules import ignored_files
+from tests.support import BUNDLED, EXAMPLES, REFERENCE, write_contract, write_files
+
+pytestmark = pytest.mark.shared_verdicts
+
+KEY = Ed25519PrivateKey.from_private_bytes(bytes(range(32)))
+PEM = KEY.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption())
+TOKEN = "ghp_" + "aB3" * 12
+
+
+@pytest.fixture(autouse=True)
+def _no_git_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture
+def git(program):
+    def run(folder, *arguments):
+        command = [program("git"), *arguments]
+        return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "line"),
+    [
+        (b"# deploy\n" + PEM, "private key", 2),
+        (repr(PEM).encode(), "private key", 1),
+        (PEM.replace(b"\n", b" "), "private key", 1),
+        (PEM.decode().replace("\n", "\r\n").encode("utf-16"), "private key", 1),
+        (base64.b64encode(PEM), "private key", 1),
+        (
+            KEY.private_bytes(forms.Encoding.DER, forms.PrivateFormat.PKCS8, forms.NoEncryption()),
+            "private key",
+            1,
+        ),
+        (f"a\nb\nurl = 'https://x:{TOKEN}@host'".encode(), "GitHub", 3),
+        (f'"a\\n{TOKEN}"'.encode(), "GitHub", 1),
+        (b"id=AKIA" + b"Q7" * 8, "AWS", 1),
+        (b"symbolon_" + b"xY-" * 14 + b"z", "Symbolon", 1),
+        (b"xoxb-" + b"1234567890-" * 2 + b"abc", "Slack", 1),
+    ],
+    ids=range(11),
+)
+def test_a_secret_is_found_however_it_was_saved(content, kind, line):
+    ((found, where),) = secrets_in(content)
+    assert (kind in found, where) == (True, line)
+
+
+def test_what_only_resembles_a_secret_passes():
+    public = KEY.public_key()
+    harmless = [
+        public.public_bytes(forms.Encoding.PEM, forms.PublicFormat.SubjectPublicKeyInfo),
+        public.public_bytes(forms.Encoding.DER, forms.PublicFormat.SubjectPublicKeyInfo),
+        b"if text.startswith('%s'):\n    pass" % PEM.splitlines()[0],
+        b"AKIAIOSFODNN7EXAMPLE https://user:pass@example.com symbolon_" + b"a_" * 21 + b"b",
+        *(path.read_bytes() for path in BUNDLED.rglob("*") if path.is_file()),
+    ]
+    assert [found for content in harmless for found in secrets_in(content)] == []
+
+
+def test_the_ignored_files_are_those_that_git_names(tmp_path, git):
+    names = (
+        "a.env keep.env forced.env logs/x sub/logs sub/deep/a.tmp a.tmp top sub/top mine clone out/a.py a.py"
+    )
+    folder = write_files(tmp_path / "repo/code", dict.fromkeys(names.split(), ""))
+    write_files(folder, {"../.gitignore": "\ufeff*.env\r\n!keep.env\r\nlogs/\r\nout\r\n!out/a.py"})
+    write_files(folder, {".gitignore": "/top", "sub/.gitignore": "**/*.tmp"})
+    git(folder.parent, "init")
+    write_files(tmp_path, {"config/git/ignore": "mine", "repo/.git/info/exclude": "clone"})
+    git(folder, "add", "--force", "forced.env")
+    expected = git(folder, "ls-files", "--others", "--ignored", "--exclude-standard").split()
+    assert sorted(ignored_files(folder, names.split(), "manifest")) == sorted(expected)
+    assert len(expected) == 7
+
+
+@pytest.mark.parametrize("rule", ["dist/", "*", "dist/*", "dist/**"])
+def test_a_folder_that_is_ignored_whole_is_judged_by_the_other_rules(tmp_path, rule):
+    write_files(
+        tmp_path, {".git/HEAD": "", ".gitignore": f"*.env\n{rule}", "dist/a.py": "", "dist/a.env": ""}
+    )
+    assert list(ignored_files(tmp_path / "dist", ["a.py", "a.env", "lib/b.py"], "manifest")) == ["a.env"]
+
+
+def test_publish_names_every_secret_and_quotes_none(symbolon):
+    files = {"key.pem": PEM, "notes.txt": f"\n{TOKEN}", "prod.env": "A=1"}
+    folder = write_contract(symbolon.cwd, files=files).relative_to(symbolon.cwd)
+    write_files(symbolon.cwd, {".gitignore": "\n*.env"})
+    for command in ("publish", "push"):
+        said = symbolon(command, f"./{folder}", "--index", "./index", status=1).text
+        assert all(each in said for each in ("key.pem:1", "notes.txt:2", "prod.env", ".gitignore:2"))
+        assert TOKEN not in said
+    allowed = ["--allow-secret", folder / "key.pem", "--allow-secret", "notes.txt"]
+    assert symbolon.error("publish", folder, "--index", "./index", *allowed)["code"] == "secret_found"
+    assert not (symbolon.cwd / "index").exists()
+    symbolon("publish", folder, "--index", "./index", *allowed, "--allow-secret", "prod.env")
+    assert symbolon.result("publish", folder, "--index", "./index")["releases"][0]["status"] == "unchanged"
+
+
+@pytest.mark.parametrize("file", [{"key.pem": PEM}, {"prod.env": "A=1"}], ids=["key", "ignored"])
+def test_a_secret_does_not_leave_by_way_of_the_store(symbolon, file):
+    write_files(symbolon.cwd, {".gitignore": "*.env"})
+    parent = symbolon.result("pull", write_contract(symbolon.cwd, files=file))["contracts"][0]["digest"]
+    assert symbolon.error("push", parent, "--index", "./index")["code"] == "secret_found"
+    fork = write_contract(symbolon.cwd, "acme/fork@1", parent=parent)
+    assert "the ancestor" in symbolon.error("publish", fork, "--with-ancestors")["message"]
+
+
+def test_what_was_allowed_into_local_is_looked_at_again_when_it_leaves(symbolon):
+    symbolon.publish("acme/words@1", "--allow-secret", "key.pem", files={"key.pem": PEM})
+    assert symbolon.error("push", "acme/words", "--index", "./index")["code"] == "secret_found"
+    symbolon("push", "acme/words", "--index", "./index", "--allow-secret", "key.pem")
+    symbolon("index", "add", "acme", "./index")
+    symbolon("push", "acme/words", "--index", "./mirror")
+
+
+def test_an_offer_with_a_secret_is_neither_made_nor_copied(symbolon, sandbox):
+    symbolon("keygen")
+    symbolon.publish()
+    write_files(symbolon.cwd / "code", {"impl.py": REFERENCE, "key.pem": PEM})
+    symbolon("impl-init", "code", "--contract", "acme/words@1")
+    assert symbolon.error("offer", "code", "--as", "ann/words")["message"].startswith("code/key.pem:1")
+    symbolon("offer", "code", "--as", "ann/words", "--allow-secret", "code/key.pem")
+    refusal = symbolon.error("push", "acme/words", "--index", "./index", "--with-offers")
+    assert "the offer ann/words@1" in refusal["message"]
+
+
+def test_publish_gives_the_warnings_of_validate(symbolon):
+    examples = EXAMPLES.replace('"one"', '{"$text": "a.txt"}')
+    folder = write_contract(symbolon.cwd, files={"examples.jsonl": examples, "fixtures/a.txt": "one\r\n"})
+    warnings = symbolon.result("validate", folder)["contracts"][0]["warnings"]
+    assert warnings
+    assert warnings[0] in symbolon("publish", folder).stderr
