@@ -7,29 +7,32 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from symbolon_registry.engine import hosts
+from symbolon_registry.engine.calls.drivers.driver import Driver
+from symbolon_registry.engine.calls.drivers.hosted import CallChoice, MissingModuleError
 from symbolon_registry.engine.calls.drivers.program import Program, Surroundings
-from symbolon_registry.engine.calls.drivers.python import import_plan
+from symbolon_registry.engine.calls.drivers.python import PythonDriver, import_plan
+from symbolon_registry.engine.calls.exceptions import Breach, rebuild_exception
+from symbolon_registry.engine.calls.interface import Interface
+from symbolon_registry.engine.calls.pipeline import Answered, Pipeline
+from symbolon_registry.engine.calls.resident import Resident, TimeLimit
 from symbolon_registry.engine.grants import Grants
+from symbolon_registry.engine.hosts.calling import exception_name
 from symbolon_registry.engine.implementation import Implementation
-from symbolon_registry.engine.processes.budget import Stopwatch
-from symbolon_registry.engine.processes.pipes import FloodError
 from symbolon_registry.engine.processes.pool import Pool
-from symbolon_registry.engine.processes.process import Process
-from symbolon_registry.engine.protocol import reader_of
+from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned, reader_of
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, NotFoundError
 
 _HOSTS = Path(hosts.__file__).parent
 CALL_SECONDS = 5
 _QUESTION_SECONDS = 30
-_CLOCK_FACTOR = 4
+_LIMIT_NAME = "the limit of `init`"
 
 _LOAD_PROBE = f"""\
 import sys, types
@@ -138,26 +141,22 @@ class Replay:
     """The function by which it read the date or the time."""
 
 
-class _NoAnswerError(Exception):
-    pass
-
-
 class Probe:
     """Starts a process when first asked, and again after one has died. Close it after use."""
 
-    def __init__(self, program: Program, label: str) -> None:
+    def __init__(self, program: Program, new_driver: Callable[[Program], Driver], label: str) -> None:
         self.label = label
         self._program = program
-        self._process: Process | None = None
-        self._stack = ExitStack()
+        self._new_driver = new_driver
+        self._process = self._resident(program)
 
     def describe(self) -> CodeFacts:
-        facts: CodeFacts = reader_of(CodeFacts).validate_python(self._require("describe"))
+        facts: CodeFacts = reader_of(CodeFacts).validate_python(self._answer("describe"))
         return facts
 
     def needs(self) -> CodeNeeds:
         """Ask this after the calls, since those may load more."""
-        found = self._require("needs")
+        found = self._answer("needs")
         return CodeNeeds(
             {path: bytes.fromhex(text) for path, text in found["files"].items()}, found["packages"]
         )
@@ -165,19 +164,27 @@ class Probe:
     def call(
         self, how: str, value: Any, *, seconds: float = CALL_SECONDS, watch_clock: bool = False
     ) -> Replay:
+        """Call the code as its copy in a contract will be called, for at most `seconds`."""
+
+        def code(input_json: str) -> Reply:
+            return self._send(seconds, "call", how, watch_clock, json.loads(input_json))
+
         try:
-            return Replay(**self._ask("call", seconds, how, value, watch_clock))
-        except _NoAnswerError as error:
-            return Replay(fault=str(error), is_costly=True)
+            outcome = _outcome_of(Pipeline(code, Interface()).call(value))
+        except Breach as breach:
+            outcome = Replay(fault=str(breach))
+        except MissingModuleError as error:
+            return Replay(fault=error.message.removeprefix(f"{self.label} "))
+        if not self._process.is_running:
+            return replace(outcome, is_costly=True)
+        effects = self._answer("effects")
+        return replace(outcome, **effects | {"is_costly": outcome.is_costly or effects["is_costly"]})
 
     def doctests(self, facts: CodeFacts) -> list[SeenCall] | None:
         """Return the calls that the doctests make, or None if they could not be run to their end."""
-        try:
-            return _calls_in(self._ask("doctests", _QUESTION_SECONDS, _watched(facts)), "doctests")
-        except _NoAnswerError:
-            return None
-        finally:
-            self.close()  # They may have changed the module.
+        reply = self._send(_QUESTION_SECONDS, "doctests", _watched(facts))
+        self._process.stop()  # They may have changed the module.
+        return _calls_in(reply.output, "doctests") if isinstance(reply, Returned) else None
 
     def record(self, facts: CodeFacts, command: Sequence[str]) -> tuple[int, list[SeenCall]]:
         """Run `command` as the user, with its output on standard error. Returns its status and its calls."""
@@ -200,45 +207,37 @@ class Probe:
     def start_afresh(self) -> None:
         """Have later questions go to a new process, in which sets of text have another order."""
         self.close()
-        self._program = replace(self._program, variables=self._program.variables | {"PYTHONHASHSEED": "1"})
+        variables = self._program.variables | {"PYTHONHASHSEED": "1"}
+        self._process = self._resident(replace(self._program, variables=variables))
 
     def close(self) -> None:
-        self._process = None
-        self._stack.close()
+        self._process.close()
 
-    def _require(self, question: str) -> Any:
-        try:
-            return self._ask(question, _QUESTION_SECONDS)
-        except _NoAnswerError as error:
-            hint = sandbox_hint(str(error)) or "correct it, or choose its interpreter with --python"
-            raise ImplementationError(f"{self.label} does not load: {error}", hint=hint) from None
+    def _resident(self, program: Program) -> Resident:
+        limit = TimeLimit(_QUESTION_SECONDS, _LIMIT_NAME)
+        return Resident(self._new_driver(program), limit, keep_waiting=program.pool.require_open)
 
-    def _ask(self, question: str, seconds: float, *arguments: Any) -> Any:
-        clock, is_new = Stopwatch(), self._process is None
-        process = self._process or self._start()
+    def _answer(self, question: str) -> Any:
+        reply = self._send(_QUESTION_SECONDS, question)
+        if isinstance(reply, Returned):
+            return reply.output
+        cause = f"it {reply.message}" if isinstance(reply, Breached) else str(reply)
+        hint = sandbox_hint(cause) or "correct it, or choose its interpreter with --python"
+        raise ImplementationError(f"{self.label} cannot be studied: {cause}", hint=hint)
 
-        def keep_waiting() -> None:
-            self._program.pool.require_open()
-            if clock.read() > _CLOCK_FACTOR * seconds + (_QUESTION_SECONDS if is_new else 0):
-                raise _NoAnswerError(f"took more than {seconds:g} s")
+    def _send(self, seconds: float, *request: Any) -> Reply:
+        self._process.call_limit = TimeLimit(seconds, _LIMIT_NAME)
+        return self._process.call(json.dumps(request))
 
-        process.send(json.dumps([question, seconds, arguments]).encode() + b"\n")
-        try:
-            if not (line := process.receive(keep_waiting)):
-                ended = process.describe_exit(keep_waiting)
-                raise _NoAnswerError(f"took more than {seconds:g} s" if "Profiling" in ended else ended)
-        except (FloodError, _NoAnswerError) as error:
-            self.close()
-            raise _NoAnswerError(error) from None
-        if "error" in (reply := json.loads(line)):
-            raise _NoAnswerError(reply["error"])
-        return reply["answer"]
 
-    def _start(self) -> Process:
-        program = self._program
-        launch = program.launch(self._stack.enter_context(program.pool.scratch()), program.working_folder)
-        self._process = self._stack.enter_context(Process(program.pool.launcher, launch))
-        return self._process
+def _outcome_of(answer: Answered | Raised) -> Replay:
+    if isinstance(answer, Answered):
+        return Replay(answer.output)
+    message = " ".join(f"{answer.type}: {answer.message}".split())[:200]
+    if "ImportError" in answer.names:
+        return Replay(fault=message)
+    raises = exception_name(rebuild_exception(answer.names, answer.message))
+    return Replay(raises=raises, message=message, is_costly="RecursionError" in answer.names)
 
 
 def open_probe(
@@ -257,7 +256,10 @@ def open_probe(
         alias,
         *paths,
     ]
-    return Probe(surroundings.program(argv, surroundings.root, own_files=[_HOSTS]), implementation.label)
+    program = surroundings.program(argv, surroundings.root, own_files=[_HOSTS])
+    return Probe(
+        program, lambda each: PythonDriver(each, implementation, paths, CallChoice()), implementation.label
+    )
 
 
 def _watched(facts: CodeFacts) -> dict[str, dict[str, Any]]:

@@ -41,6 +41,10 @@ class Resident:
         self._lock = threading.Lock()
         self._is_closed = False
 
+    @property
+    def is_running(self) -> bool:
+        return self._caller.is_started
+
     def start(self) -> None:
         """Start the process ahead of the first call. Raises a SymbolonError if the code cannot be run."""
         with self._lock:

@@ -44,6 +44,8 @@ _Parameter = inspect.Parameter
 class CallingError(Exception):
     """The code cannot be called in this way, or its result is no data. That is never a refusal."""
 
+    is_no_refusal = True
+
 
 # Results
 

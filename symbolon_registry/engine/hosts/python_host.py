@@ -19,6 +19,7 @@ from types import FunctionType, ModuleType
 
 TYPE_CHECKING = False  # Importing `typing` would add a sixth to the start of every implementation.
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import IO, Any
 
 STANDARD_LIBRARY = "-"
@@ -117,7 +118,7 @@ def frames_of(error: BaseException) -> list[tuple[str, int, str]]:
     return [frame for frame in frames if not frame[0].startswith(("<", __file__, CALLING))]
 
 
-def _described(error: BaseException) -> dict[str, Any]:
+def describe_error(error: BaseException) -> dict[str, Any]:
     frames = frames_of(error)
     own = [f"{file}:{line}" for file, line, _ in frames if not file.startswith((sys.prefix, sys.base_prefix))]
     shown = "\n".join(
@@ -139,6 +140,25 @@ def _described(error: BaseException) -> dict[str, Any]:
         "traceback": shown.encode(errors="replace").decode(),
         "missing": None if "." in (module or ".") else module,
     }
+
+
+def reply_for(call: Callable[[], Any]) -> dict[str, Any]:
+    """Make a call, and say how it ended: with an output, with a refusal, or with a breach."""
+    try:
+        output = call()
+    except BaseException as error:
+        # calling.py may not be loaded, so its error is known by a mark and not by its class.
+        breach = str(error) if getattr(type(error), "is_no_refusal", False) else breach_in(error)
+        return {"breach": breach} if breach else {"error": describe_error(error)}
+    breach = json_breach(output)
+    return {"breach": breach} if breach else {"output": output}
+
+
+def reply_for_target(target: Any, how: str, value: Any) -> dict[str, Any]:
+    """Do the same for a `calling.Target`, which is called as it is."""
+    meanings: list[Any] = []
+    reply = reply_for(lambda: target.call(how, value, meanings))
+    return {**reply, "meanings": meanings} if "output" in reply else reply
 
 
 class _Served:
@@ -166,18 +186,12 @@ class _Served:
                 self.call = "keywords"
 
     def answer(self, value: Any) -> dict[str, Any]:
-        meanings: list[Any] = []
-        try:
-            output = self._target.call(self.call, value, meanings) if self.call else self._whole(value)
-            if hasattr(type(output), "__await__"):
-                output = self._calling().awaited(output)
-        except BaseException as error:
-            is_ours = self._module and isinstance(error, self._calling().CallingError)
-            breach = str(error) if is_ours else breach_in(error)
-            return {"breach": breach} if breach else {"error": _described(error)}
-        if breach := json_breach(output):
-            return {"breach": breach}
-        return {"output": output, "meanings": meanings} if self.call else {"output": output}
+        if self.call:
+            return reply_for_target(self._target, self.call, value)
+        return reply_for(lambda: self._awaited(self._whole(value)))
+
+    def _awaited(self, output: Any) -> Any:
+        return self._calling().awaited(output) if hasattr(type(output), "__await__") else output
 
     def _calling(self) -> Any:
         """Import calling.py, where no module of the user's can take the place of a standard one."""
@@ -216,7 +230,8 @@ def arrange_import_path(paths: list[str]) -> list[str]:
     return usual
 
 
-def main() -> None:
+def serve(load: Callable[[], tuple[Any, Callable[[Any], dict[str, Any]]]]) -> None:
+    """Answer each line of standard input. `load` returns the greeting, and the function that answers."""
     requests, replies = take_standard_streams()
     host = os.getpid()
 
@@ -226,18 +241,23 @@ def main() -> None:
         replies.write(json.dumps(message).encode() + b"\n")
         replies.flush()
 
-    _, target, name, choice, *paths = sys.argv
-    usual = arrange_import_path(paths)
-    sys.argv = [target]
     try:
-        served = _Served(target, name, json.loads(choice), usual)
+        greeting, answer = load()
     except BaseException as error:
-        return reply({"error": _described(error)})
-    reply({"output": {"call": served.call, "likely": served.likely}})
+        return reply({"error": describe_error(error)})
+    reply({"output": greeting})
     for line in requests:
-        reply(served.answer(json.loads(line)))
+        reply(answer(json.loads(line)))
     return None
 
 
+def _load() -> tuple[Any, Callable[[Any], dict[str, Any]]]:
+    _, target, name, choice, *paths = sys.argv
+    usual = arrange_import_path(paths)
+    sys.argv = [target]
+    served = _Served(target, name, json.loads(choice), usual)
+    return {"call": served.call, "likely": served.likely}, served.answer
+
+
 if __name__ == "__main__":
-    main()
+    serve(_load)

@@ -5,18 +5,16 @@ from __future__ import annotations
 import doctest
 import functools
 import importlib
-import json
 import os
-import signal
 import socket
 import sys
 import time
-import traceback
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from ..calling import CallingError, Target, exception_name
-from ..python_host import arrange_import_path, breach_in, import_file, json_breach, take_standard_streams
+from ..calling import Target
+from ..python_host import arrange_import_path, breach_in, describe_error, import_file, reply_for_target, serve
 from .needs import needs_of
 from .recorder import Recorder
 from .signatures import describe
@@ -30,8 +28,7 @@ class _Effects:
 
     def __init__(self) -> None:
         self.opened: set[str] = set()
-        self.tried_network = False
-        self.clock: str | None = None
+        self.of_latest_call: dict[str, Any] = {}
         sys.addaudithook(self._audit)
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
@@ -40,16 +37,16 @@ class _Effects:
         elif event in _LOOKUPS or (
             event == "socket.__new__" and details[1] in (socket.AF_INET, socket.AF_INET6)
         ):
-            self.tried_network = True
+            self.of_latest_call["tried_network"] = True
             raise PermissionError("a contract's reference has no network")
 
     def watch_clock(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "c_call" and getattr(function, "__qualname__", None) in _CLOCKS:
-            self.clock = function.__qualname__
+            self.of_latest_call["clock"] = function.__qualname__
 
 
 class _Questions:
-    """Each public method answers the question of its name."""
+    """A question names the method that answers it."""
 
     def __init__(self, target: str, name: str, alias: str) -> None:
         self._preloaded, self._effects = set(sys.modules), _Effects()
@@ -80,53 +77,37 @@ class _Questions:
         sys.setprofile(None)
         return events
 
-    def call(self, how: str, value: Any, watches_clock: bool) -> Any:
-        self._effects.tried_network, self._effects.clock = False, None
+    def effects(self) -> Any:
+        """Say what the latest call did besides answering."""
+        return self._effects.of_latest_call
+
+    def reply_to(self, request: list[Any]) -> dict[str, Any]:
+        question, *arguments = request
+        if question == "call":
+            return self._call(*arguments)
+        try:
+            return {"output": getattr(self, question)(*arguments)}
+        except BaseException as error:
+            return {"error": describe_error(error)}
+
+    def _call(self, how: str, watches_clock: bool, value: Any) -> dict[str, Any]:
+        """Reply as the host of an implementation would."""
+        effects = self._effects.of_latest_call = {}
         sys.setprofile(self._effects.watch_clock if watches_clock else None)
         started = time.process_time()
-        reply = self._outcome(how, value)
+        reply = reply_for_target(self._target, how, value)
         sys.setprofile(None)
-        effects = {"tried_network": self._effects.tried_network, "clock": self._effects.clock}
-        return {**reply, **effects, "seconds": time.process_time() - started}
-
-    def _outcome(self, how: str, value: Any) -> dict[str, Any]:
-        try:
-            result = self._target.call(how, value)
-        except (CallingError, ImportError) as error:
-            return {"fault": str(error)[:300]}
-        except BaseException as error:
-            if breach := breach_in(error):
-                return {"fault": breach, "is_costly": isinstance(error, MemoryError)}
-            message = " ".join(f"{type(error).__name__}: {error}".encode(errors="replace").decode().split())
-            return {
-                "raises": exception_name(error),
-                "message": message[:200],
-                "is_costly": isinstance(error, RecursionError),
-            }
-        breach = json_breach(result)
-        return {"fault": breach} if breach else {"result": result}
+        effects["seconds"] = time.process_time() - started
+        effects["is_costly"] = reply == {"breach": breach_in(MemoryError())}
+        return reply
 
 
 def main() -> None:
-    requests, replies = take_standard_streams()
+    serve(_load)
+
+
+def _load() -> tuple[None, Callable[[Any], dict[str, Any]]]:
     _, target, name, alias, *paths = sys.argv
     arrange_import_path(paths)
     sys.argv = [target]
-    questions = None
-    for line in requests:
-        question, seconds, arguments = json.loads(line)
-        try:
-            questions = questions or _Questions(target, name, alias)
-            _limit_cpu(seconds)
-            reply = {"answer": getattr(questions, question)(*arguments)}
-        except BaseException as error:
-            reply = {"error": traceback.format_exception_only(type(error), error)[-1].strip()}
-        _limit_cpu(0)
-        replies.write(json.dumps(reply).encode() + b"\n")
-        replies.flush()
-
-
-def _limit_cpu(seconds: float) -> None:
-    """Have the system end this process after so much CPU time, even inside C code."""
-    if hasattr(signal, "setitimer"):
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+    return None, _Questions(target, name, alias).reply_to
