@@ -50,6 +50,7 @@ def link_or_copy(source, target):
         shutil.copy2(source, target)
 
 
+@pytest.mark.readme
 def test_the_main_job(symbolon, new_user, installed):
     user = User(symbolon.home, symbolon.cwd, installed)
     for command in (
@@ -60,6 +61,8 @@ def test_the_main_job(symbolon, new_user, installed):
         "fork core/date-parse@1 acme/date-parse",
         "publish contracts/acme/date-parse/versions/1",
         "add acme/date-parse@1",
+        "add acme/shout --impl contracts/acme/shout/versions/1/reference/impl.py",
+        "build --locked",
     ):
         user(*command.split())
     chain = user.result("lineage", "acme/date-parse@1")["lineage"]
@@ -74,6 +77,7 @@ def test_the_main_job(symbolon, new_user, installed):
     assert snapshot(clone / ".symbolon") == snapshot(user.cwd / ".symbolon")
 
 
+@pytest.mark.readme
 def test_the_readme_runs_and_prints_what_it_shows(symbolon, installed):
     # Installing needs a network, so the environment that the README would make is the one made above.
     before, install, after = (ROOT / "README.md").read_text().partition(README_INSTALL)

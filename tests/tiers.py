@@ -18,6 +18,7 @@ from tests.users import VERDICTS
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: needs a server program or a full vetting")
+    config.addinivalue_line("markers", "readme: runs the README's commands, or the rest of the main job")
     config.addinivalue_line("markers", "shared_verdicts: reuses the vettings that other such tests passed")
 
 

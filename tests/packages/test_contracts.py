@@ -214,9 +214,9 @@ def test_the_server_fetches_packages_only_if_it_may(symbolon, index, new_user, s
 
 
 def test_a_real_package_with_compiled_code(symbolon):
-    """It comes from the index that this machine has set."""
-    source = "from markupsafe import _speedups\nassert not _speedups.__file__.endswith('.py')\n" + REFERENCE
+    """It comes from the index that this machine has set, and has one wheel for every later Python."""
+    source = "from bcrypt import _bcrypt\nassert not _bcrypt.__file__.endswith('.py')\n" + REFERENCE
     folder = write_contract(symbolon.cwd, files={"reference/impl.py": source})
-    symbolon("require", folder, "markupsafe")
+    symbolon("require", folder, "bcrypt")
     assert (folder / LOCK).read_text().count("--hash") > 10
-    assert list(vetted(symbolon, folder)["environment"]["packages"]) == ["markupsafe"]
+    assert list(vetted(symbolon, folder)["environment"]["packages"]) == ["bcrypt"]

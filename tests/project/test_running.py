@@ -352,8 +352,9 @@ def test_a_signal_handler_can_close_it_during_a_call(words, soon):
 
 def test_it_outlives_the_supervisor(words):
     os.kill(words(text="#supervisor")["words"], signal.SIGKILL)  # This test's `load` started it.
-    with pytest.raises(SymbolonError, match="supervises"):
+    with pytest.raises(SymbolonError, match="supervises") as caught:
         words(text="#hang")
+    assert "it was killed" in caught.value.hint
     assert words(text="a b") == {"words": 2}
 
 

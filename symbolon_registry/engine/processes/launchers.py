@@ -30,7 +30,10 @@ class EngineError(SymbolonError):
     """The engine's own processes failed, which says nothing about any contract."""
 
     code = "engine_failed"
-    hint = "check the free memory and the installation of Symbolon, then run the command again"
+    hint = (
+        "Symbolon may be damaged, or older than this Python or one of its packages; install it again,"
+        " in its newest release"
+    )
 
 
 class Handle(Protocol):
@@ -118,7 +121,9 @@ class _Forking:
     def failure(self) -> EngineError:
         self.close()
         cause = self._last_words or f"exit status {self._supervisor.returncode}"
-        return EngineError(f"the process that supervises contract code has ended: {cause}")
+        was_killed = self._supervisor.returncode == -signal.SIGKILL
+        hint = "it was killed, perhaps for want of memory; run the command again" if was_killed else None
+        return EngineError(f"the process that supervises contract code has ended: {cause}", hint=hint)
 
 
 class _Forked:
