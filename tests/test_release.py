@@ -62,7 +62,6 @@ def test_the_main_job(symbolon, new_user, installed):
         "publish contracts/acme/date-parse/versions/1",
         "add acme/date-parse@1",
         "add acme/shout --impl contracts/acme/shout/versions/1/reference/impl.py",
-        "build --locked",
     ):
         user(*command.split())
     chain = user.result("lineage", "acme/date-parse@1")["lineage"]
@@ -75,6 +74,8 @@ def test_the_main_job(symbolon, new_user, installed):
         shutil.copy(user.cwd / name, clone)
     user("sync", "--locked", cwd=clone)
     assert snapshot(clone / ".symbolon") == snapshot(user.cwd / ".symbolon")
+    shutil.copytree(user.cwd / "contracts", clone / "contracts")
+    assert "passed" in user("build", cwd=clone).stdout
 
 
 @pytest.mark.readme
