@@ -8,7 +8,14 @@ mere data is left to the worker.
 import json
 from typing import Any
 
-from pydantic_core import SchemaError, SchemaSerializer, SchemaValidator, ValidationError, to_jsonable_python
+from pydantic_core import (
+    SchemaError,
+    SchemaSerializer,
+    SchemaValidator,
+    ValidationError,
+    to_json,
+    to_jsonable_python,
+)
 
 from symbolon_registry.engine.calls.interface import ShapeError
 
@@ -56,7 +63,7 @@ class PlainModel:
 
     def parse(self, value: Any) -> Any:
         try:
-            return self._validator.validate_json(json.dumps(value))
+            return self._validator.validate_json(to_json(value))
         except ValidationError as error:
             first = error.errors()[0]
             raise ShapeError.at(first["loc"], first["msg"]) from None
