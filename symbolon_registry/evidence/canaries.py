@@ -17,7 +17,7 @@ from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.contract.manifest import read_manifest
-from symbolon_registry.contract.schemas import read_schema, with_defaults
+from symbolon_registry.contract.schema_tree import read_tree
 from symbolon_registry.contract.values import fingerprint, mismatches, same
 from symbolon_registry.support.errors import NotFoundError, SymbolonError
 from symbolon_registry.support.records import RecordFormat
@@ -47,21 +47,19 @@ class Canary:
 
         The order is random, since whoever writes the implementation can read this code.
         """
-        inputs, outputs = (read_schema(archive.files, side) for side in ("Input", "Output"))
+        inputs, outputs = (read_tree(archive.files, side) for side in ("Input", "Output"))
         tolerance = read_manifest(archive.files).spec.float_rel_tol
         examples = read_examples(archive.files.get)
-        keys = {each.line: fingerprint(with_defaults(each.input, inputs, inputs)) for each in examples}
+        keys = {each.line: fingerprint(inputs.with_defaults(each.input)) for each in examples}
         counts = Counter(keys.values())
         results = {each.line: each.output for each in examples if not each.raises}
         # An input that is there twice would contradict itself, and give the canary away.
         lines = [line for line in results if counts[keys[line]] == 1]
         for line in secrets.SystemRandom().sample(lines, len(lines)):
-            right = with_defaults(results[line], outputs, outputs)
+            right = outputs.with_defaults(results[line])
             # Another example's output is the likeliest to fit, and a near one the least likely to be noticed.
             others = sorted(results.values(), key=lambda other: len(list(mismatches(results[line], other))))
-            wrong = (
-                each for each in others if not same(with_defaults(each, outputs, outputs), right, tolerance)
-            )
+            wrong = (each for each in others if not same(outputs.with_defaults(each), right, tolerance))
             nudged = (each for each in _nudged(results[line]) if not same(each, results[line], tolerance))
             for output in (*islice(wrong, 1), *islice(nudged, 4)):
                 yield cls(archive.identity.alias, archive.digest, line, output)

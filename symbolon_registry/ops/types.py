@@ -6,7 +6,7 @@ from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.types.python import python_types
 from symbolon_registry.authoring.types.typescript import typescript_types
 from symbolon_registry.contract.layout import SCHEMAS
-from symbolon_registry.contract.schemas import read_schema
+from symbolon_registry.contract.schema_tree import read_tree
 from symbolon_registry.project.folder import ProjectFolder
 
 _WRITERS = {"python": python_types, "typescript": typescript_types}
@@ -27,6 +27,6 @@ class GeneratedTypes:
 def types(project: ProjectFolder, ref: Ref, language: str) -> GeneratedTypes:
     located = project.locate(ref)
     archive = located.archive
-    schemas = {name: read_schema(archive.files, name) for name in SCHEMAS}
+    schemas = {name: read_tree(archive.files, name) for name in SCHEMAS}
     heading = f"Written by Symbolon for {located.alias}, {archive.digest.short}."
     return GeneratedTypes(located.alias, archive.digest, language, _WRITERS[language](schemas, heading))

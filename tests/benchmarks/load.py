@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from symbolon_registry import open_project
-from symbolon_registry.contract.schemas import with_defaults
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.calls.drivers.program import Program
 from tests.benchmarks.calling import FILES
 from tests.benchmarks.measuring import in_turn, run, scratch
@@ -162,7 +162,7 @@ def main(calls=2000, rounds=9):
 def with_defaults_of(alias, value):
     """The bare side is handed the input that the program needs, so filling it in costs only `load`."""
     schema = json.loads((open_project().find(alias).path / "schema/input.json").read_text())
-    return with_defaults(value, schema, schema)
+    return parse_schema(schema).with_defaults(value)
 
 
 if __name__ == "__main__":

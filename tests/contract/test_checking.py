@@ -3,7 +3,7 @@
 import pytest
 
 from symbolon_registry.contract.checking import SchemaCheck
-from symbolon_registry.contract.schemas import read_schema, with_defaults
+from symbolon_registry.contract.schema_tree import read_tree
 from tests.support import contract_files, with_models
 
 MODELS = """\
@@ -46,9 +46,9 @@ LEAF, WHOLE = {"kind": "leaf"}, {"kind": "leaf", "size": 2}
 )
 def test_defaults_are_filled_in_at_every_depth(value):
     files = contract_files(files=with_models(MODELS))
-    check, schema = SchemaCheck(files, "Input"), read_schema(files, "Input")
+    check, schema = SchemaCheck(files, "Input"), read_tree(files, "Input")
     assert check.fault(value) is None
-    assert check.with_defaults(value) == with_defaults(value, schema, schema)
+    assert check.with_defaults(value) == schema.with_defaults(value)
 
 
 def test_no_two_records_share_a_default():

@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 from symbolon_registry.authoring.diffing.changes import worst
 from symbolon_registry.authoring.diffing.models import model_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
-from symbolon_registry.contract.schemas import canonical
+from symbolon_registry.contract.schema_tree import parse_schema
 from tests.support import EXAMPLES, SCHEMA, changed, contract, with_models, write_contract
 
 OK, BREAKS, UNKNOWN = "compatible", "breaking", "unknown"
@@ -66,7 +66,7 @@ def tree(leaf):
 )
 def test_schemas_are_compared_by_meaning(old, new, writers, readers):
     for side, expected in (("input", (writers, readers)), ("output", (readers, writers))):
-        changes = list(schema_changes(side, canonical(old), canonical(new)))
+        changes = list(schema_changes(side, parse_schema(old), parse_schema(new)))
         assert (
             worst(each.callers for each in changes),
             worst(each.implementers for each in changes),

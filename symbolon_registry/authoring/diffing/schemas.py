@@ -11,7 +11,8 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from symbolon_registry.authoring.diffing.changes import Change, Impact
-from symbolon_registry.contract.schemas import Schema, list_of, options_of, resolved, table_of, type_of
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.contract.schemas import Schema, type_of
 from symbolon_registry.contract.values import ABSENT, fingerprint, same, show
 
 Effect = tuple[Impact, Impact]
@@ -34,113 +35,113 @@ _STRUCTURE = {"type", "enum", "default", "items", "prefixItems", *_MEMBERS}
 _UNDERSTOOD = {*_LOWER, *_UPPER, *_CONSTRAINTS, *_PROSE, *_STRUCTURE}
 
 
-def schema_changes(area: Literal["input", "output"], old: Schema, new: Schema) -> Iterator[Change]:
+def schema_changes(area: Literal["input", "output"], old: SchemaNode, new: SchemaNode) -> Iterator[Change]:
     """Yield each difference once, with its impact on callers and on implementers."""
-    for message, (writer, reader) in dict.fromkeys(_SchemaComparison(old, new).compare(old, new, "")):
+    for message, (writer, reader) in dict.fromkeys(_SchemaComparison().compare(old, new, "")):
         yield Change(area, message, *((writer, reader) if area == "input" else (reader, writer)))
 
 
 _Differences = Iterator[tuple[str, Effect]]
-_Option = tuple[Any, Schema]
-"""An alternative as it is written, and with its `$ref` followed."""
 
 
 class _SchemaComparison:
-    """Walks two schemas side by side. It holds their roots, in which each `$ref` is looked up."""
+    """Walks two schemas side by side. `path` leads to the two nodes, and `name` is how a message says it."""
 
-    def __init__(self, old: Schema, new: Schema) -> None:
-        self._old, self._new = old, new
+    def __init__(self) -> None:
         self._seen: set[Any] = set()
 
-    def compare(self, old: Any, new: Any, path: str) -> _Differences:
+    def compare(self, old: SchemaNode, new: SchemaNode, path: str) -> _Differences:
+        if ABSENT not in (old.default, new.default) and not same(old.default, new.default):
+            change = f"from {show(old.default)} to {show(new.default)}"
+            yield f"the default of {_name_of(path)} changed {change}", _INCOMPATIBLE
+        yield from self._accepted(old, new, path)
+
+    def _accepted(self, old: SchemaNode, new: SchemaNode, path: str) -> _Differences:
+        """Compare the values that two nodes accept."""
         # Each pair of definitions is compared once, which also ends the walk through a recursive one.
-        if any(isinstance(node, dict) and "$ref" in node for node in (old, new)):
-            if (pair := fingerprint([old, new])) in self._seen:
+        if old.reference or new.reference:
+            if (pair := fingerprint([old.written, new.written])) in self._seen:
                 return
             self._seen.add(pair)
-        written = old, new
-        old, new = resolved(old, self._old), resolved(new, self._new)
-        name = f"`{path}`" if path else "the whole"
-        before, after = old.get("default", ABSENT), new.get("default", ABSENT)
-        if ABSENT not in (before, after) and not same(before, after):
-            yield f"the default of {name} changed from {show(before)} to {show(after)}", _INCOMPATIBLE
-        if options_of(old) or options_of(new):
-            yield from self._unions(*written, path, name)
+        name = _name_of(path)
+        if old.options or new.options:
+            yield from self._unions(old, new, path, name)
             return
         yield from _types(_types_of(old), _types_of(new), name)
         yield from _values(old, new, name)
         if shared := _types_of(old) & _types_of(new):
-            yield from _bounds(old, new, name)
+            yield from _range(old, new, name)
+            yield from _other_keywords(old.keywords, new.keywords, name)
         if "object" in shared:
-            yield from self._members(old, new, path, name)
+            yield from self._members(old, new, path)
+            yield from self._other_members(old, new, path, name)
         if "array" in shared:
             yield from self._items(old, new, path, name)
 
-    def _unions(self, old: Any, new: Any, path: str, name: str) -> _Differences:
+    def _unions(self, old: SchemaNode, new: SchemaNode, path: str, name: str) -> _Differences:
         """Compare two nodes of which at least one is a union, alternative by alternative."""
-        sides = _alternatives(old, self._old), _alternatives(new, self._new)
-        if sides[0] is None or sides[1] is None or not (named := _options_by_name(sides[0], sides[1])):
-            if not same(_with_definitions(old, self._old), _with_definitions(new, self._new)):
+        if not (_is_plain_union(old) and _is_plain_union(new) and (named := _options_by_name(old, new))):
+            if not same(_with_definitions(old), _with_definitions(new)):
                 yield f"the alternatives of {name} changed in a way that cannot be compared", _UNDECIDED
             return
         before, after = named
-        was, now = ({kind for _, node in side.values() for kind in _types_of(node)} for side in named)
+        was, now = ({kind for node in side.values() for kind in _types_of(node)} for side in named)
         yield from _types(was, now, name)
         for key in sorted(before.keys() | after.keys()):
             if key in before and key in after:
-                yield from self.compare(before[key][0], after[key][0], path)
+                yield from self._accepted(before[key], after[key], path)
                 continue
-            written, node = (before | after)[key]
+            node = (before | after)[key]
             # If the other side lacks its type altogether, `_types` has reported that.
             if _types_of(node) & was & now:
                 verb, effect = ("gained", _WIDER) if key in after else ("lost", _NARROWER)
-                yield f"{name} {verb} the alternative {key}", effect if _definition(written) else _UNDECIDED
+                yield f"{name} {verb} the alternative {key}", effect if node.reference else _UNDECIDED
 
-    def _members(self, old: Schema, new: Schema, path: str, name: str) -> _Differences:
-        before, after = table_of(old, "properties"), table_of(new, "properties")
-        for key in before | after:
+    def _members(self, old: SchemaNode, new: SchemaNode, path: str) -> _Differences:
+        for key in old.members | new.members:
             below = f"{path}.{key}" if path else key
-            was_required, is_required = key in list_of(old, "required"), key in list_of(new, "required")
-            if key not in after:
+            was_required, is_required = key in old.required, key in new.required
+            if key not in new.members:
                 yield f"`{below}` was removed", _INCOMPATIBLE
-            elif key not in before:
+            elif key not in old.members:
                 kind, effect = ("required", _NARROWER) if is_required else ("optional", _HARMLESS)
                 yield f"the {kind} member `{below}` was added", effect
             else:
-                had = "default" in resolved(before[key], self._old)
-                has = "default" in resolved(after[key], self._new)
+                had, has = key in old.defaults, key in new.defaults
                 if is_required and not was_required:
                     yield f"`{below}` is now required", _NARROWER
                 elif was_required and not is_required:
                     yield f"`{below}` is now optional", _WIDER
                 elif had != has:
                     yield f"`{below}` {'gained' if has else 'lost'} its stated default", _UNDECIDED
-                yield from self.compare(before[key], after[key], below)
-        others = old.get("additionalProperties", True), new.get("additionalProperties", True)
-        if others in ((True, True), (False, False)):
-            return
-        if False not in others:
-            yield from self.compare(*others, f"{path}.*".lstrip("."))
-        elif others[1] is False:
+                yield from self.compare(old.members[key], new.members[key], below)
+
+    def _other_members(self, old: SchemaNode, new: SchemaNode, path: str, name: str) -> _Differences:
+        if not (old.is_closed or new.is_closed):
+            if old.other_members.keywords or new.other_members.keywords:
+                yield from self.compare(old.other_members, new.other_members, f"{path}.*".lstrip("."))
+        elif not old.is_closed:
             yield f"{name} now refuses other members", _NARROWER
-        else:
+        elif not new.is_closed:
             yield f"{name} now allows other members", _WIDER
 
-    def _items(self, old: Schema, new: Schema, path: str, name: str) -> _Differences:
-        before, after = list_of(old, "prefixItems"), list_of(new, "prefixItems")
+    def _items(self, old: SchemaNode, new: SchemaNode, path: str, name: str) -> _Differences:
+        before, after = old.leading_items, new.leading_items
         if len(before) != len(after):
             yield f"{name} has {len(after)} fixed items, and had {len(before)}", _INCOMPATIBLE
         for place, pair in enumerate(zip(before, after, strict=False)):
             yield from self.compare(*pair, f"{path}[{place}]")
-        if "items" in old or "items" in new:
-            yield from self.compare(old.get("items", True), new.get("items", True), f"{path}[]")
+        if "items" in old.keywords or "items" in new.keywords:
+            yield from self.compare(old.other_items, new.other_items, f"{path}[]")
 
 
-def _types_of(node: Schema) -> set[str]:
+def _name_of(path: str) -> str:
+    return f"`{path}`" if path else "the whole"
+
+
+def _types_of(node: SchemaNode) -> set[str]:
     """Return the JSON types that a node accepts. `number` brings `integer` with it."""
-    stated = node.get("type") or []
-    kinds = set(map(str, stated if isinstance(stated, list) else [stated]))
-    kinds = kinds or set(map(type_of, list_of(node, "enum"))) or _ALL_TYPES
+    kinds = set(node.types) or set(map(type_of, node.enum)) or _ALL_TYPES
     return kinds | {"integer"} if "number" in kinds else kinds
 
 
@@ -161,9 +162,9 @@ def _effect_of(*, narrower: bool, wider: bool) -> Effect:
     return _WIDER if wider else _INCOMPATIBLE
 
 
-def _values(old: Schema, new: Schema, name: str) -> _Differences:
+def _values(old: SchemaNode, new: SchemaNode, name: str) -> _Differences:
     """Compare the `enum` of two nodes."""
-    before, after = ({fingerprint(value): value for value in list_of(node, "enum")} for node in (old, new))
+    before, after = ({fingerprint(value): value for value in node.enum} for node in (old, new))
     if before and after:
         gained = [show(value) for key, value in after.items() if key not in before]
         lost = [show(value) for key, value in before.items() if key not in after]
@@ -177,18 +178,22 @@ def _values(old: Schema, new: Schema, name: str) -> _Differences:
         yield f"{name} is no longer one of a fixed set", _WIDER
 
 
-def _bounds(old: Schema, new: Schema, name: str) -> _Differences:
-    """Compare the range of numbers, and every keyword that is not compared elsewhere."""
+def _range(old: SchemaNode, new: SchemaNode, name: str) -> _Differences:
+    """Compare the range of numbers."""
     whole = "number" not in _types_of(old) & _types_of(new)
     for (closed, open_), sign, side in zip(_RANGE, (1, -1), ("lower", "upper"), strict=True):
         was, now = (_edge(node, closed, open_, sign, whole=whole) for node in (old, new))
         if was != now:
             told = [
-                ", ".join(f"{key} {node[key]}" for key in (closed, open_) if key in node)
+                ", ".join(f"{key} {node.bounds[key]}" for key in (closed, open_) if key in node.bounds)
                 for node in (old, new)
             ]
             message = f"the {side} bound of {name} changed from {told[0] or 'none'} to {told[1] or 'none'}"
             yield message, _NARROWER if now > was else _WIDER
+
+
+def _other_keywords(old: Schema, new: Schema, name: str) -> _Differences:
+    """Compare every keyword that is not compared elsewhere."""
     for key in sorted((old.keys() | new.keys()) - _PROSE - _STRUCTURE - {*_RANGE[0], *_RANGE[1]}):
         before, after = old.get(key, ABSENT), new.get(key, ABSENT)
         if not same(before, after):
@@ -198,14 +203,12 @@ def _bounds(old: Schema, new: Schema, name: str) -> _Differences:
             yield f"`{key}` of {name} refers to definitions that were not compared", _UNDECIDED
 
 
-def _edge(node: Schema, closed: str, open_: str, sign: int, *, whole: bool) -> tuple[float, bool]:
+def _edge(node: SchemaNode, closed: str, open_: str, sign: int, *, whole: bool) -> tuple[float, bool]:
     """Return one end of a range of numbers, in a form that sorts higher the stricter it is.
 
     `sign` is 1 for the lower end and -1 for the upper. With `whole`, only integers matter.
     """
-    edges = [
-        (sign * node[key], key == open_) for key in (closed, open_) if type(node.get(key)) in (int, float)
-    ]
+    edges = [(sign * node.bounds[key], key == open_) for key in (closed, open_) if key in node.bounds]
     if whole:
         edges = [(math.floor(value) + 1 if is_open else math.ceil(value), False) for value, is_open in edges]
     return max(edges, default=(-math.inf, False))
@@ -227,46 +230,37 @@ def _keyword_effect(key: str, before: Any, after: Any) -> Effect:
     return _NARROWER if (after > before) == (key in _LOWER) else _WIDER
 
 
-def _alternatives(written: Any, root: Schema) -> list[_Option] | None:
-    """List a union's options; any other node is a union of one.
+def _is_plain_union(node: SchemaNode) -> bool:
+    """Whether its options say all: none is a union, and no other keyword limits what it accepts.
 
-    Return None if the union is nested, or has other keywords that limit what it accepts.
+    A node that is no union counts as a union of one.
     """
-    options = options_of(node := resolved(written, root))
-    if options and node.keys() - _PROSE - {"default", "anyOf", "oneOf"}:
-        return None
-    alone = written if isinstance(written, dict) else node
-    options = options or [{key: value for key, value in alone.items() if key != "default"}]
-    pairs = [(option, resolved(option, root)) for option in options]
-    return None if any(options_of(node) for _, node in pairs) else pairs
+    has_limits = node.options and node.keywords.keys() - _PROSE - {"default", "anyOf", "oneOf"}
+    return not has_limits and not any(option.options for option in node.options)
 
 
-def _options_by_name(*sides: list[_Option]) -> list[dict[str, _Option]] | None:
+def _options_by_name(*unions: SchemaNode) -> list[dict[str, SchemaNode]] | None:
     """Name each side's options so that they can be paired. Return None if two get the same name.
 
     An option is named by its type, or by its definition where a side has two of that type.
     """
 
-    def kind(node: Schema) -> str:
+    def kind(node: SchemaNode) -> str:
         return "/".join(sorted(_types_of(node))).replace("integer/number", "integer")
 
-    counts = [Counter(kind(node) for _, node in side) for side in sides]
+    sides = [union.options or [union] for union in unions]
+    counts = [Counter(map(kind, side)) for side in sides]
 
-    def key(written: Any, node: Schema) -> str:
+    def key(node: SchemaNode) -> str:
         is_ambiguous = any(each[kind(node)] > 1 for each in counts)
-        return (is_ambiguous and _definition(written)) or kind(node)
+        return (is_ambiguous and node.reference) or kind(node)
 
-    named = [{key(*option): option for option in side} for side in sides]
+    named = [{key(option): option for option in side} for side in sides]
     return named if [*map(len, named)] == [*map(len, sides)] else None
 
 
-def _definition(written: Any) -> str:
-    """Return the name of the definition that a node refers to, or an empty string."""
-    return str(written.get("$ref", "")).rpartition("/")[2] if isinstance(written, dict) else ""
-
-
-def _with_definitions(written: Any, root: Schema) -> Any:
-    """Return a node without its prose, and with every definition that it might refer to."""
-    node = resolved(written, root)
-    definitions = table_of(root, "$defs") if "$ref" in str(node) else {}
-    return [{key: node[key] for key in node.keys() - _PROSE}, definitions]
+def _with_definitions(node: SchemaNode) -> Any:
+    """Return a node's keywords without its prose, and with every definition that it might refer to."""
+    definitions = node.definitions if "$ref" in str(node.keywords) else {}
+    keywords = {key: value for key, value in node.keywords.items() if key not in _PROSE}
+    return [keywords, {name: each.written for name, each in definitions.items()}]

@@ -14,7 +14,7 @@ from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.contract.manifest import Manifest, read_manifest
 from symbolon_registry.contract.properties import stated_properties
-from symbolon_registry.contract.schemas import as_known_to, read_schema, with_defaults
+from symbolon_registry.contract.schema_tree import SchemaNode, read_tree
 from symbolon_registry.contract.values import fingerprint, same, show
 from symbolon_registry.document.reading import read_document
 from symbolon_registry.support.errors import Problem
@@ -30,8 +30,8 @@ def stated_changes(old: Archive, new: Archive) -> list[Change]:
     if new.kind is DOCUMENT:
         return list(document_changes(read_document(old.files), read_document(new.files)))
     return [
-        *schema_changes("input", read_schema(old.files, "Input"), read_schema(new.files, "Input")),
-        *schema_changes("output", read_schema(old.files, "Output"), read_schema(new.files, "Output")),
+        *schema_changes("input", read_tree(old.files, "Input"), read_tree(new.files, "Input")),
+        *schema_changes("output", read_tree(old.files, "Output"), read_tree(new.files, "Output")),
         *model_changes(old, new),
         *_manifest_changes(read_manifest(old.files), read_manifest(new.files)),
         *_example_changes(old, new),
@@ -61,18 +61,18 @@ def _manifest_changes(old: Manifest, new: Manifest) -> Iterator[Change]:
 
 def _example_changes(old: Archive, new: Archive) -> Iterator[Change]:
     """Match the examples by their input, and yield those that were removed, added or given a new result."""
-    inputs = [read_schema(archive.files, "Input") for archive in (old, new)]
-    outputs = [read_schema(archive.files, "Output") for archive in (old, new)]
+    inputs = [read_tree(archive.files, "Input") for archive in (old, new)]
+    outputs = [read_tree(archive.files, "Output") for archive in (old, new)]
 
-    def by_input(archive: Archive, own: Any, other: Any) -> dict[Any, Example]:
+    def by_input(archive: Archive, own: SchemaNode, other: SchemaNode) -> dict[Any, Example]:
         # The other side's defaults too, so that a new optional member makes no example a different one.
         return {
-            fingerprint(with_defaults(with_defaults(example.input, own, own), other, other)): example
+            fingerprint(other.with_defaults(own.with_defaults(example.input))): example
             for example in read_examples(archive.files.get)
         }
 
-    def promised(example: Example, schema: Any, other: Any) -> Any:
-        return [example.raises, as_known_to(with_defaults(example.output, schema, schema), schema, other)]
+    def promised(example: Example, own: SchemaNode, other: SchemaNode) -> Any:
+        return [example.raises, own.as_known_to(other, own.with_defaults(example.output))]
 
     before, after = by_input(old, *inputs), by_input(new, *reversed(inputs))
     tolerance = read_manifest(old.files).spec.float_rel_tol

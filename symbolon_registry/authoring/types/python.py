@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from symbolon_registry.authoring.types.definitions import Definition, TypeSyntax, definitions_of
-from symbolon_registry.contract.schemas import Schema, type_of
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.contract.schemas import type_of
 
 _IMPORTED = ("Any", "Literal", "NotRequired", "TypeAlias", "TypedDict")
 _SCALARS = {
@@ -38,7 +39,7 @@ _SYNTAX = TypeSyntax(
 )
 
 
-def python_types(schemas: Mapping[str, Schema], heading: str) -> str:
+def python_types(schemas: Mapping[str, SchemaNode], heading: str) -> str:
     definitions = definitions_of(schemas, _SYNTAX)
     undefined, blocks = {each.name for each in definitions}, []
     for definition in definitions:

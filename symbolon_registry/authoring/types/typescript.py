@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from symbolon_registry.authoring.types.definitions import Definition, TypeSyntax, definitions_of
-from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.contract.schema_tree import SchemaNode
 
 _SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
 
@@ -25,7 +25,7 @@ _SYNTAX = TypeSyntax(
 )
 
 
-def typescript_types(schemas: Mapping[str, Schema], heading: str) -> str:
+def typescript_types(schemas: Mapping[str, SchemaNode], heading: str) -> str:
     blocks = ("\n".join(_lines(definition)) for definition in definitions_of(schemas, _SYNTAX))
     return "\n\n".join([f"// {heading}", *blocks]) + "\n"
 
