@@ -7,7 +7,7 @@ import pytest
 from symbolon_registry.authoring.adopting.cases import Case, example_files, varied
 from symbolon_registry.authoring.adopting.columns import Columns
 from symbolon_registry.authoring.adopting.from_table import contract_of_table
-from symbolon_registry.authoring.adopting.inference import fits, infer, infer_record
+from symbolon_registry.authoring.adopting.inference import infer, infer_record
 from symbolon_registry.authoring.adopting.models import summary, write_models
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.support.errors import SymbolonError
@@ -188,7 +188,7 @@ def test_an_object_that_looks_like_a_fixture_reads_back_as_it_was():
 )
 def test_an_inferred_type_is_plain_and_holds_its_values(values, annotation):
     assert summary(infer_record([{"v": value} for value in values])) == f"v: {annotation}"
-    assert all(fits(value, infer(values)) for value in values)
+    assert all(parse_schema(infer(values)).fits(value) for value in values)
 
 
 def test_models_keep_any_name_and_add_no_member():

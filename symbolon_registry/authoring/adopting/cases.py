@@ -23,6 +23,11 @@ class Case:
         return len(json.dumps([self.input, self.output]))
 
 
+def spelling(value: Any) -> str:
+    """Make the key by which inputs repeat. Unlike results, 5 and 5.0 differ: code can tell them apart."""
+    return json.dumps(value, sort_keys=True)
+
+
 def contrasting(cases: Sequence[Case]) -> tuple[Case, Case] | None:
     """Find two short cases with clearly different outputs. No contract is valid without such a pair."""
     answered = sorted((case for case in cases if not case.raises), key=lambda case: case.size)

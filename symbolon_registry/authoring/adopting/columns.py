@@ -19,16 +19,16 @@ class Column:
     name: str
     """Its name in the contract."""
     is_optional: bool = False
-    is_text: bool = False
-    """Its CSV cells are text, whatever they look like."""
+    cell_type: str | None = None
+    """`text` or `number`, where the user has said what its CSV cells are."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read `[NAME=]SOURCE[:text][?]`."""
-        if not (parts := re.fullmatch(r"(?:([^=]+)=)?(.+?)(:text)?(\?)?", text.strip())):
+        """Read `[NAME=]SOURCE[:text|:number][?]`."""
+        if not (parts := re.fullmatch(r"(?:([^=]+)=)?(.+?)(?::(text|number))?(\?)?", text.strip())):
             raise UsageError("a column's name is empty", hint="separate names by commas, as in `--input a,b`")
-        name, source, is_text, is_optional = parts.groups()
-        return cls(source, name or source, bool(is_optional), bool(is_text))
+        name, source, cell_type, is_optional = parts.groups()
+        return cls(source, name or source, bool(is_optional), cell_type)
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,16 @@ from typing import Any, NoReturn
 
 from symbolon_registry.authoring.adopting import trials
 from symbolon_registry.authoring.adopting.blueprint import Blueprint, Omission
-from symbolon_registry.authoring.adopting.cases import Case, contrasting, varied
-from symbolon_registry.authoring.adopting.generators import ValueGenerator, sampled
-from symbolon_registry.authoring.adopting.inference import fits
+from symbolon_registry.authoring.adopting.cases import Case, contrasting, spelling, varied
+from symbolon_registry.authoring.adopting.generators import sampled
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
 from symbolon_registry.authoring.adopting.properties import reference_properties
 from symbolon_registry.authoring.adopting.reference import reference_files
+from symbolon_registry.authoring.adopting.source_text import Expression
 from symbolon_registry.authoring.adopting.styles import SeenInput, Style
-from symbolon_registry.contract.schemas import Schema, with_defaults
-from symbolon_registry.contract.values import fingerprint, same, show
+from symbolon_registry.contract.schema_tree import parse_schema
+from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
 from symbolon_registry.engine.hosts.calling import STEPS
 from symbolon_registry.support.observer import Observer
@@ -50,7 +51,7 @@ class CodeStudy:
         self._name = name
         self._style = style
         self._observer = observer
-        self._bench = trials.Bench(probe, style.how)
+        self._caller = trials.TrialCaller(probe, style.how)
         self._unusable: Counter[str] = Counter()
 
     def contract(self, calls: Sequence[SeenCall]) -> CodeContract:
@@ -58,14 +59,14 @@ class CodeStudy:
         cases = varied(recorded, _MOST_EXAMPLES)
         seen = [case.input for case in cases]
         inputs = self._input_schema([case.input for case in recorded])
-        generator, tried = trials.widest_bearable(self._bench, inputs, seen)
+        strategy, tried = trials.widest_quick_range(self._caller, inputs, seen)
         generated = _cases_of(tried)
         if not contrasting(cases):
-            small = _presentable(_cases_of(trials.small_draws(self._bench, inputs, seen)), cases)
+            small = _presentable(_cases_of(trials.small_draws(self._caller, inputs, seen)), cases)
             generated += small
             cases += varied(small if contrasting(small) else _presentable(generated, cases), _MOST_GENERATED)
-        pair = contrasting(cases) or self._refuse_sameness(inputs)
-        self._require_steady(cases)
+        pair = contrasting(cases) or self._refuse_constant_code(inputs)
+        self._require_repeatable(cases)
         outputs, member = self._style.output_schema(
             [each.output for each in recorded + generated if not each.raises]
         )
@@ -75,7 +76,7 @@ class CodeStudy:
             inputs,
             outputs,
             [replace(case, output={member: case.output}) if member else case for case in cases],
-            self._properties(inputs, generator, cases, pair),
+            self._properties(inputs, strategy, cases, pair),
             reference_files(needs, self._facts.module, self._name, self._style.how, member),
         )
         omissions = [
@@ -84,7 +85,7 @@ class CodeStudy:
         return CodeContract(blueprint, needs, len(cases) - len(seen), omissions)
 
     def _recorded_cases(self, calls: Sequence[SeenCall]) -> list[Case]:
-        distinct = {fingerprint(each.input): each for each in self._style.inputs_in(calls, self._unusable)}
+        distinct = {spelling(each.input): each for each in self._style.inputs_in(calls, self._unusable)}
         step = 1 + len(distinct) // _MOST_REPLAYS
         cases = [case for each in list(distinct.values())[::step] if (case := self._replayed(each))]
         if self._unusable and not cases:
@@ -93,7 +94,7 @@ class CodeStudy:
         return cases
 
     def _replayed(self, seen: SeenInput) -> Case | None:
-        replay = self._bench.call(seen.input)
+        replay = self._caller.call(seen.input)
         if reason := f"it {replay.fault}" if replay.fault else self._style.contradiction(seen, replay):
             self._unusable[reason] += 1
             return None
@@ -102,11 +103,11 @@ class CodeStudy:
     def _input_schema(self, seen: Sequence[Any]) -> Schema:
         inputs = self._style.input_schema(seen)
         self._require_a_method(inputs)
-        if guessed := trials.guess_unknown_types(self._bench, inputs):
+        if guessed := trials.guess_unknown_types(self._caller, inputs):
             names = ", ".join(f"`{name}`" for name in guessed)
             self._observer.warn(f"no annotation or call shows the type of {names}, so schema.py has a guess")
         if self._style.how == STEPS:
-            for name, fault in trials.drop_unfit_methods(self._bench, inputs, seen).items():
+            for name, fault in trials.drop_unfit_methods(self._caller, inputs, seen).items():
                 self._observer.warn(f"the method `{name}` is left out: it {fault}")
             self._require_a_method(inputs)
         return inputs
@@ -115,9 +116,9 @@ class CodeStudy:
         if self._style.how == STEPS and not inputs["properties"][STEPS]["items"]["anyOf"]:
             raise CannotAdoptError(f"{self._probe.label} has no public method that takes and returns data")
 
-    def _refuse_sameness(self, inputs: Schema) -> NoReturn:
+    def _refuse_constant_code(self, inputs: Schema) -> NoReturn:
         """Raise, with one call that shows why there are not two different results."""
-        value, replay = trials.telling_call(self._bench, inputs)
+        value, replay = trials.call_to_show(self._caller, inputs)
         ended = replay.fault or (
             f"raised {replay.message}" if replay.raises else f"gave {show(replay.result):.100}"
         )
@@ -125,11 +126,11 @@ class CodeStudy:
         hint = "after `--`, give a command that calls it with varied arguments, such as its tests"
         raise CannotAdoptError(message, hint=None if replay.fault else hint)
 
-    def _require_steady(self, cases: Sequence[Case]) -> None:
+    def _require_repeatable(self, cases: Sequence[Case]) -> None:
         """Make the calls again, backwards and in a new process."""
         self._probe.start_afresh()
         for case in reversed(cases):
-            replay = self._bench.call(case.input, watch_clock=True)
+            replay = self._caller.call(case.input, watch_clock=True)
             if replay.clock:
                 self._observer.warn(
                     f"it reads the clock by {replay.clock}(), so its examples may stop holding"
@@ -145,17 +146,19 @@ class CodeStudy:
                 )
 
     def _properties(
-        self, inputs: Schema, generator: ValueGenerator | None, cases: Sequence[Case], pair: Sequence[Case]
+        self, inputs: Schema, strategy: Expression | None, cases: Sequence[Case], pair: Sequence[Case]
     ) -> str:
-        def spelled_out(case: Case) -> Case:
-            return replace(case, input=with_defaults(case.input, inputs, inputs))
+        tree = parse_schema(inputs)
 
-        if not generator:
+        def spelled_out(case: Case) -> Case:
+            return replace(case, input=tree.with_defaults(case.input))
+
+        if not strategy:
             self._observer.warn(
                 "it stalls or fails on generated inputs, so the property takes only the examples'"
             )
-            generator = sampled([spelled_out(case).input for case in cases if fits(case.input, inputs)])
-        return reference_properties(generator.strategy, [*map(spelled_out, pair)])
+            strategy = sampled([spelled_out(case).input for case in cases if tree.fits(case.input)])
+        return reference_properties(strategy, [*map(spelled_out, pair)])
 
 
 def _case(value: Any, replay: Replay) -> Case:
@@ -169,10 +172,10 @@ def _cases_of(tried: trials.Tried) -> list[Case]:
 
 
 def _presentable(generated: Sequence[Case], others: Sequence[Case]) -> list[Case]:
-    """Drop repeats, long cases, and the refusals that are only the code stumbling."""
-    taken = {fingerprint(case.input) for case in others}
-    fit = (case for case in generated if case.raises not in trials.MISUSE and case.size < 1000)
-    return [case for key, case in {fingerprint(case.input): case for case in fit}.items() if key not in taken]
+    """Drop repeats, long cases, and the refusals that are only errors of type."""
+    taken = {spelling(case.input) for case in others}
+    fit = (case for case in generated if case.raises not in trials.TYPE_ERRORS and case.size < 1000)
+    return [case for key, case in {spelling(case.input): case for case in fit}.items() if key not in taken]
 
 
 def _title_and_description(doc: str, name: str) -> tuple[str, str]:

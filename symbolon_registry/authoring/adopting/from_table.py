@@ -9,9 +9,9 @@ from typing import Any
 
 from symbolon_registry.artifacts.paths import MAX_BYTES
 from symbolon_registry.authoring.adopting.blueprint import Blueprint, Omission
-from symbolon_registry.authoring.adopting.cases import Case, contrasting, json_line
+from symbolon_registry.authoring.adopting.cases import Case, contrasting, json_line, spelling
 from symbolon_registry.authoring.adopting.columns import Column, Columns
-from symbolon_registry.authoring.adopting.generators import MODEST, generator_for
+from symbolon_registry.authoring.adopting.generators import MODEST, strategy_for
 from symbolon_registry.authoring.adopting.inference import infer, infer_record
 from symbolon_registry.authoring.adopting.properties import ALTERNATIVES, table_properties
 from symbolon_registry.authoring.adopting.rows import CaseRow, json_lines_rows, json_rows
@@ -75,7 +75,7 @@ def contract_of_table(file: Path, columns: Columns, title: str) -> TableContract
         inputs,
         infer_record([answer for entry in entries for answer in entry.answers]),
         cases,
-        table_properties(generator_for(inputs, seen, MODEST).strategy, pair, has_alternatives=bool(several)),
+        table_properties(strategy_for(inputs, seen, MODEST), pair, has_alternatives=bool(several)),
         {ALTERNATIVES: _fixture(several)} if several else {},
     )
     return TableContract(blueprint, len(several), omissions)
@@ -105,7 +105,7 @@ def _read_rows(file: Path, columns: Columns) -> list[CaseRow]:
 
 def _entries(rows: Iterable[CaseRow], columns: Columns) -> tuple[list[_Entry], list[Omission]]:
     """Sort the rows into the usable and the others. Of two with one input, the first is used."""
-    entries: dict[Any, _Entry] = {}
+    entries: dict[str, _Entry] = {}
     omissions = []
     for row in rows:
         try:
@@ -113,7 +113,7 @@ def _entries(rows: Iterable[CaseRow], columns: Columns) -> tuple[list[_Entry], l
         except _UnusableRowError as error:
             omissions.append(Omission(row.place, str(error)))
             continue
-        first = entries.setdefault(fingerprint(entry.input), entry)
+        first = entries.setdefault(spelling(entry.input), entry)
         if first is not entry:
             agrees = (fingerprint(first.answers), first.raises) == (fingerprint(entry.answers), entry.raises)
             omissions.append(

@@ -5,20 +5,22 @@ A type is a JSON Schema that uses only these forms:
     {}                                                     any JSON value
     {"type": "string", "format": "date"}                   a scalar; text may have a format
     {"enum": [...]}, {"anyOf": [...]}                      one of some values, or of some types
-    {"type": "array", "items": ...}                        a list; with `prefixItems`, a tuple
+    {"type": "array", "items": ...}                        a list; or a tuple, of a fixed length
     {"type": "object", "additionalProperties": ...}        a mapping
     {"type": "object", "properties": ..., "required": ...} a record, perhaps with a `title`
 
-A member of a record may also have a `default`. Two more keywords guide only the generators: `is_scenario` on
-a list of steps, and `has_number_keys` on a mapping.
+A record is closed to other members, and its own may have a `default`. Two more keywords guide only the
+generators: `is_scenario` on a list of steps, and `has_number_keys` on a mapping. Types are built as JSON, and
+read as a `SchemaNode`.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.schemas import Schema, type_of
-from symbolon_registry.contract.values import same
 
 _MOST_DEPTH = 4
 _MOST_MEMBERS = 20
@@ -70,7 +72,12 @@ def _are_records(objects: Sequence[dict[str, Any]]) -> bool:
 
 def record(members: Mapping[str, Schema], required: Iterable[str] | None = None) -> Schema:
     names = members if required is None else required
-    return {"type": "object", "properties": dict(members), "required": list(names)}
+    return {
+        "type": "object",
+        "properties": dict(members),
+        "required": list(names),
+        "additionalProperties": False,
+    }
 
 
 def union(options: Iterable[Schema]) -> Schema:
@@ -82,32 +89,9 @@ def union(options: Iterable[Schema]) -> Schema:
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
 
-def fits(value: Any, schema: Schema) -> bool:
-    """Whether `value` is of the type `schema`. The format of a text is not checked."""
-    if "anyOf" in schema:
-        return any(fits(value, option) for option in schema["anyOf"])
-    if "enum" in schema:
-        return any(same(value, allowed) for allowed in schema["enum"])
-    if "type" not in schema:
-        return True
-    if type_of(value) != schema["type"] and (type_of(value), schema["type"]) != ("integer", "number"):
-        return False
-    if "prefixItems" in schema:
-        return len(value) == len(schema["prefixItems"]) and all(map(fits, value, schema["prefixItems"]))
-    if isinstance(value, list):
-        return all(fits(item, schema["items"]) for item in value)
-    if "properties" in schema:
-        members = schema["properties"]
-        is_whole = set(schema["required"]) <= value.keys() <= members.keys()
-        return is_whole and all(fits(item, members[name]) for name, item in value.items())
-    if isinstance(value, dict):
-        return all(fits(item, schema["additionalProperties"]) for item in value.values())
-    return True
-
-
 def widened(schema: Schema, values: Iterable[Any]) -> Schema:
     """Extend a declared type to hold `values`, since annotations are not always true."""
-    misfits = [value for value in values if not fits(value, schema)]
+    misfits = list(filterfalse(parse_schema(schema).fits, values))
     if not misfits:
         return schema
     return union([schema, {"type": "null"} if all(each is None for each in misfits) else infer(misfits)])

@@ -8,7 +8,9 @@ from itertools import count
 from pydantic import BaseModel
 
 from symbolon_registry.authoring.adopting.source_text import identifier, literal
+from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.contract.values import ABSENT
 
 _HEAD = '"""The interface. After a change here, run `symbolon schema DIR` on this folder."""'
 _SCALARS = {"null": "None", "boolean": "bool", "integer": "int", "number": "float", "string": "str"}
@@ -41,16 +43,17 @@ _RESERVED = {
 
 def write_models(inputs: Schema, outputs: Schema) -> str:
     """Return the source of `Input` and `Output`, which are records, and of the records within them."""
-    module = _ModelsModule({*_member_names(inputs), *_member_names(outputs)})
-    module.define("Input", inputs)
-    module.define("Output", outputs)
+    roots = {"Input": parse_schema(inputs), "Output": parse_schema(outputs)}
+    module = _ModelsModule({name for root in roots.values() for name in _member_names(root)})
+    for name, root in roots.items():
+        module.define(name, root)
     return module.source()
 
 
 def summary(schema: Schema) -> str:
     """Spell a record's members on one line, such as `text: str, width: int`."""
     module = _ModelsModule(())
-    members = schema["properties"].items()
+    members = parse_schema(schema).members.items()
     return ", ".join(f"{name}: {module.annotation(member, name)}" for name, member in members)
 
 
@@ -59,13 +62,11 @@ def _attribute_for(key: str) -> str:
     return re.sub(r"^model_(?=dump|validate)", "", identifier(key))
 
 
-def _member_names(node: object) -> list[str]:
-    if isinstance(node, list):
-        return [name for item in node for name in _member_names(item)]
-    if not isinstance(node, dict):
-        return []
-    members = node.get("properties")
-    return [*(members if isinstance(members, dict) else ()), *_member_names(list(node.values()))]
+def _member_names(node: SchemaNode) -> list[str]:
+    """List the names of members at every depth."""
+    others = [each for each in (node.other_items, node.other_members) if each.written]
+    below = [*node.members.values(), *node.options, *node.leading_items, *others]
+    return [*node.members, *(name for each in below for name in _member_names(each))]
 
 
 class _ModelsModule:
@@ -87,63 +88,63 @@ class _ModelsModule:
         head = "\n\n".join(filter(None, [_HEAD, "\n".join(lines.values()), own, *sorted(self._helpers)]))
         return "\n\n\n".join([head, *self._classes]) + "\n"
 
-    def define(self, name: str, schema: Schema) -> None:
+    def define(self, name: str, node: SchemaNode) -> None:
         lines, taken = [], set(_RESERVED)
-        for key, member in schema["properties"].items():
+        for key, member in node.members.items():
             taken.add(attribute := identifier(_attribute_for(key), taken))
-            default = self._default(member, key in schema["required"], None if attribute == key else key)
+            default = self._default(member, key in node.required, None if attribute == key else key)
             lines.append(f"    {attribute}: {self.annotation(member, key)}{default}")
         config = f'    model_config = {self._use("pydantic", "ConfigDict")}(extra="forbid")'
         body = "\n\n".join(filter(None, [config, "\n".join(lines)]))
         self._classes.append(f"class {name}({self._use('pydantic', 'BaseModel')}):\n{body}")
 
-    def annotation(self, schema: Schema, key: str) -> str:
+    def annotation(self, node: SchemaNode, key: str) -> str:
         """Spell a type. A record without a title is named after `key`, the member that holds it."""
-        match schema:
-            case {"anyOf": options}:
-                return " | ".join(dict.fromkeys(self.annotation(option, key) for option in options))
-            case {"enum": values}:
-                return f"{self._use('typing', 'Literal')}{literal(values)}"
-            case {"properties": _}:
-                return self._record(schema, schema.get("title", key))
-            case {"prefixItems": items}:
-                return f"tuple[{', '.join(self.annotation(item, key) for item in items) or '()'}]"
-            case {"items": item}:
-                return f"list[{self.annotation(item, f'{key} item')}]"
-            case {"additionalProperties": item}:
-                return f"dict[str, {self.annotation(item, f'{key} value')}]"
-            case {"format": "base64"}:
+        if node.options:
+            return " | ".join(dict.fromkeys(self.annotation(option, key) for option in node.options))
+        if node.enum:
+            return f"{self._use('typing', 'Literal')}{literal(node.enum)}"
+        if node.is_closed:
+            return self._record(node, node.text("title") or key)
+        if node.leading_items:
+            return f"tuple[{', '.join(self.annotation(item, key) for item in node.leading_items)}]"
+        match node.type, node.text("format"):
+            case "array", _:
+                return f"list[{self.annotation(node.other_items, f'{key} item')}]"
+            case "object", _:
+                return f"dict[str, {self.annotation(node.other_members, f'{key} value')}]"
+            case _, "base64":
                 self._use("typing", "Annotated")
                 self._use("pydantic", "Field")
                 self._helpers[_BASE64] = None
                 return "Base64"
-            case {"format": name} if name in _FORMATS:
+            case _, str(name) if name in _FORMATS:
                 return self._use(*_FORMATS[name])
-            case {"type": kind}:
+            case str(kind), _:
                 return _SCALARS[kind]
         return self._use("pydantic", "JsonValue")
 
-    def _record(self, schema: Schema, title: str) -> str:
-        key = repr([schema.get("title"), schema["properties"], schema["required"]])
+    def _record(self, node: SchemaNode, title: str) -> str:
+        key = repr([node.text("title"), node.keywords["properties"], node.required])
         if key not in self._names:
             stem = "".join(word[:1].upper() + word[1:] for word in identifier(title).split("_"))
             names = (f"{stem}{number if number > 1 else ''}" for number in count(1))
             name = next(each for each in names if identifier(each, self._taken) == each)
             self._taken.add(name)
             self._names[key] = name
-            self.define(name, schema)
+            self.define(name, node)
         return self._names[key]
 
-    def _default(self, member: Schema, is_required: bool, alias: str | None) -> str:
+    def _default(self, member: SchemaNode, is_required: bool, alias: str | None) -> str:
         """Spell what follows a member's annotation."""
         details = [] if alias is None else [f"alias={literal(alias)}"]
         if is_required:
             return f" = {self._use('pydantic', 'Field')}({details[0]})" if details else ""
-        if "default" not in member:
+        if member.default is ABSENT:
             self._use("pydantic", "Field")
             self._helpers[_OPTIONAL] = None
             return f" = optional({', '.join(details)})"
-        default = literal(member["default"])
+        default = literal(member.default)
         return f" = {self._use('pydantic', 'Field')}({default}, {details[0]})" if details else f" = {default}"
 
     def _use(self, module: str, name: str) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from symbolon_registry.authoring.adopting.inference import fits, infer, record, widened
+from symbolon_registry.authoring.adopting.cases import spelling
+from symbolon_registry.authoring.adopting.inference import infer, record, widened
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.schemas import Schema
-from symbolon_registry.contract.values import same
 from symbolon_registry.engine.calls.probing import ParameterFacts, Routine, SeenCall
 from symbolon_registry.support.errors import SymbolonError, UsageError
 
@@ -57,7 +58,7 @@ class Parameters:
         members = {}
         for name, given in call.arguments.items():
             parameter = self._by_name[name]
-            if not same(given, parameter.default):
+            if spelling(given) != spelling(parameter.default):
                 if fault := self._fault_in(parameter, call):
                     raise UnusableCallError(f"`{name}` {fault}")
                 members[self._members[name]] = given["value"]
@@ -73,7 +74,11 @@ class Parameters:
             return "is not among the members that --call lists"
         if given["built"] and not parameter.type:
             return f"holds a value of the type {given['built']}, and has no annotation to build one from"
-        if parameter.type and "raised" in call.outcome and not fits(given["value"], parameter.type):
+        if (
+            parameter.type
+            and "raised" in call.outcome
+            and not parse_schema(parameter.type).fits(given["value"])
+        ):
             return "is refused for not being what its annotation says, so the schema rules it out"
         return None
 

@@ -6,17 +6,22 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from symbolon_registry.artifacts.paths import MAX_BYTES
 from symbolon_registry.authoring.adopting.columns import Columns
 from symbolon_registry.authoring.adopting.rows import CaseRow
+from symbolon_registry.authoring.adopting.totals import total_lines
 from symbolon_registry.support.errors import InvalidFileError, Problem
 from symbolon_registry.support.strict_json import loads
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _LOOSE_NUMBER = re.compile(r"\(?[-+\u2212]?[$€£]?\s?(?!0\d)[\d.,][\d.,'\u2019\s]*(?<=\d)\s?[-%$€£]?\)?")
+_QUANTITY = re.compile(r"\b(amount|balance|cost|discount|fee|gross|net|price|rate|tax|total)s?\b")
+# No version or code has a sign, or a fraction of several zeros.
+_SURELY_A_NUMBER = re.compile(r"[-+]|\.00+$")
 
 Record = tuple[int, list[str]]
 """The cells of a row, with the line on which it starts."""
@@ -35,7 +40,10 @@ def csv_rows(text: str, columns: Columns, file: str) -> list[CaseRow]:
     if not records:
         return []
     columns = _with_usual_columns(columns, header, file)
-    whole = [record for record in records if _fault(record[1], header) is None]
+    faults = {line: fault for line, row in records if (fault := _fault(row, header))}
+    totals = total_lines([record for record in records if record[0] not in faults])
+    faults |= dict.fromkeys(totals, "it sums up the rows above it")
+    whole = [record for record in records if record[0] not in faults]
     members: dict[int, dict[str, Any]] = {line: {} for line, _ in whole}
     for position, name in enumerate(header):
         if name in columns.named:
@@ -47,7 +55,7 @@ def csv_rows(text: str, columns: Columns, file: str) -> list[CaseRow]:
         elif name:
             for line, row in whole:
                 members[line][name] = "".join(row[position : position + 1])
-    return [CaseRow(f"line {line}", members.get(line, {}), _fault(row, header)) for line, row in records]
+    return [CaseRow(f"line {line}", members.get(line, {}), faults.get(line)) for line, _ in records]
 
 
 def _with_usual_columns(columns: Columns, header: Sequence[str], file: str) -> Columns:
@@ -115,7 +123,7 @@ def _typed(cells: dict[int, str], name: str, columns: Columns, file: str) -> dic
     A blank cell is an empty text in a column of text, and no value in any other.
     """
     own = [column for column in (*columns.inputs, *columns.outputs) if column.source == name]
-    if name == columns.note or any(column.is_text for column in own):
+    if name == columns.note or any(column.cell_type == "text" for column in own):
         return dict(cells)
     filled = {line: cell.strip() for line, cell in cells.items() if cell.strip()}
     values = {}
@@ -124,10 +132,13 @@ def _typed(cells: dict[int, str], name: str, columns: Columns, file: str) -> dic
             if not isinstance(value := loads(_as_json(cell)), str):
                 values[line] = value
     if filled and len(values) == len(filled):
+        if name != columns.error and not any(column.cell_type == "number" for column in own):
+            _require_spelling_kept(filled, values, name, file)
         return values
     odd = [line for line in filled if line not in values]
     numbers = sum(bool(_LOOSE_NUMBER.fullmatch(cell)) for cell in filled.values())
-    if name != columns.error and odd and numbers > len(filled) / 2:
+    is_numeric = numbers > len(filled) / 2 or any(column.cell_type == "number" for column in own)
+    if name != columns.error and odd and is_numeric:
         message = f"`{name}` looks like a column of numbers, but holds {filled[odd[0]]!r:.60}"
         hint = f"write each number as in 1234.5, or name the column `{name}:text` to keep its cells as text"
         raise InvalidFileError([Problem(message, file, odd[0])], hint=hint)
@@ -135,6 +146,19 @@ def _typed(cells: dict[int, str], name: str, columns: Columns, file: str) -> dic
         return cells | {line: value for line, value in values.items() if isinstance(value, list)}
     is_optional = any(column.is_optional for column in own)
     return {line: cell for line, cell in cells.items() if cell or not is_optional}
+
+
+def _require_spelling_kept(cells: dict[int, str], values: dict[int, Any], name: str, file: str) -> None:
+    """Raise if a cell such as `1.10` would be respelled as a number, and may be a version or a code."""
+    numbers = {line: cells[line] for line, value in values.items() if type(value) in (int, float)}
+    is_quantity = _QUANTITY.search(_folded(name)) or any(map(_SURELY_A_NUMBER.search, numbers.values()))
+    for line, cell in numbers.items():
+        written = repr(values[line])
+        loses_digits = Decimal(cell) != Decimal(written)
+        if loses_digits or (cell not in (written, f"{Decimal(written):f}") and not is_quantity):
+            message = f"`{name}` holds {cell:.60}, which as a number is {written}"
+            hint = f"name the column `{name}:text` to keep its cells as typed, or `{name}:number`"
+            raise InvalidFileError([Problem(message, file, line)], hint=hint)
 
 
 def _as_json(cell: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from symbolon_registry.authoring.adopting.inference import fits, infer, record, union, widened
+from symbolon_registry.authoring.adopting.inference import infer, record, union, widened
 from symbolon_registry.authoring.adopting.parameters import (
     UNKNOWN,
     CannotAdoptError,
     Parameters,
     UnusableCallError,
 )
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.calls.probing import Captured, CodeFacts, Replay, Routine, SeenCall
@@ -66,7 +67,7 @@ class FunctionStyle:
     def output_schema(self, results: Sequence[Any]) -> tuple[Schema, str | None]:
         """Return `Output`, and the member that the result fills unless it is the whole."""
         declared = self._function.routine.returns
-        if declared and "properties" in declared and not all(fits(each, declared) for each in results):
+        if declared and "properties" in declared and not all(map(parse_schema(declared).fits, results)):
             declared = None  # Such as a dataclass with fields that its constructor does not take.
         found = widened(declared, results) if declared else infer(results)
         if found.get("properties"):

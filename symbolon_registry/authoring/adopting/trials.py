@@ -5,19 +5,19 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from random import Random
 from typing import Any
 
 from symbolon_registry.authoring.adopting import generators
-from symbolon_registry.authoring.adopting.generators import ValueGenerator, generator_for
+from symbolon_registry.authoring.adopting.generators import strategy_for, values_of
 from symbolon_registry.authoring.adopting.parameters import UNKNOWN, CannotAdoptError
+from symbolon_registry.authoring.adopting.source_text import Expression
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import show
 from symbolon_registry.engine.calls.probing import CALL_SECONDS, Probe, Replay
 from symbolon_registry.engine.hosts.calling import STEPS
 
-MISUSE = ("TypeError", "AttributeError")
-"""The exceptions by which ordinary code stumbles over a value of the wrong type."""
+TYPE_ERRORS = ("TypeError", "AttributeError")
+"""The exceptions that ordinary code raises for a value of the wrong type."""
 
 _DRAWS = 150
 _DRAWS_FOR_A_GUESS = 8
@@ -37,11 +37,12 @@ _GUESSES: tuple[Schema, ...] = (
 )
 
 Tried = list[tuple[Any, Replay]]
+"""Inputs, each with how the call ended."""
 
 
 @dataclass(frozen=True)
-class Bench:
-    """Calls the code in one way."""
+class TrialCaller:
+    """Calls the code in the way that `how` names, as `--call` would."""
 
     probe: Probe
     how: str
@@ -54,45 +55,44 @@ class Bench:
             raise CannotAdoptError(message, hint=hint)
         return replay
 
-    def draws(self, generator: ValueGenerator, count: int) -> Iterator[tuple[Any, Replay]]:
-        """Yield generated inputs with their outcomes, up to the first that the code cannot bear."""
-        random = Random(0)
-        for _ in range(count):
-            value = generator.draw(random)
+    def draws(self, strategy: Expression, count: int) -> Iterator[tuple[Any, Replay]]:
+        """Yield generated inputs with their outcomes, up to the first that exhausts time, memory or stack."""
+        for value in values_of(strategy, count):
             yield value, (replay := self.call(value, seconds=_DRAW_SECONDS))
             if replay.is_costly:
                 return
 
 
-def guess_unknown_types(bench: Bench, inputs: Schema) -> list[str]:
-    """Give each unknown member of `inputs` the type on which the code stumbles least. Returns their names."""
-    members = (inputs["properties"]["new"] if bench.how == STEPS else inputs)["properties"]
+def guess_unknown_types(caller: TrialCaller, inputs: Schema) -> list[str]:
+    """Give each unknown member of `inputs` the type that gives the fewest errors. Returns their names."""
+    members = (inputs["properties"]["new"] if caller.how == STEPS else inputs)["properties"]
     names = [name for name, member in members.items() if member == UNKNOWN]
 
-    def merit(guesses: Sequence[Schema]) -> tuple[int, int]:
+    def score(guesses: Sequence[Schema]) -> tuple[int, int]:
+        """Higher for fewer errors of type, and then for fewer errors of any kind."""
         members.update(zip(names, guesses, strict=True))
         replays = [
             replay
-            for _, replay in bench.draws(generator_for(inputs, [], generators.TINY), _DRAWS_FOR_A_GUESS)
+            for _, replay in caller.draws(strategy_for(inputs, [], generators.TINY), _DRAWS_FOR_A_GUESS)
         ]
-        errors = [error for replay in replays for error in _errors_in(replay, bench.how)]
-        return -sum(error in MISUSE for error in errors), -len(errors)
+        errors = [error for replay in replays for error in _errors_in(replay, caller.how)]
+        return -sum(error in TYPE_ERRORS for error in errors), -len(errors)
 
     if names:
         alike = [(guess,) * len(names) for guess in _GUESSES]
         mixed = product(_GUESSES, repeat=len(names)) if len(names) <= _MOST_GUESSED_APART else ()
-        members.update(zip(names, max([*alike, *mixed], key=merit), strict=True))
+        members.update(zip(names, max([*alike, *mixed], key=score), strict=True))
     return names
 
 
 def _errors_in(replay: Replay, how: str) -> list[str]:
     if replay.fault or replay.raises:
-        return [replay.raises or MISUSE[0]]
+        return [replay.raises or TYPE_ERRORS[0]]
     steps = replay.result["results"] if how == STEPS else []
     return [step["raises"] for step in steps if "raises" in step]
 
 
-def drop_unfit_methods(bench: Bench, inputs: Schema, seen: Sequence[Any]) -> dict[str, str]:
+def drop_unfit_methods(caller: TrialCaller, inputs: Schema, seen: Sequence[Any]) -> dict[str, str]:
     """Take out of a class's `inputs` each unseen method that gives no data. Returns why, by name."""
     steps = inputs["properties"][STEPS]["items"]
     used = {step["call"] for each in seen for step in each[STEPS]}
@@ -101,23 +101,26 @@ def drop_unfit_methods(bench: Bench, inputs: Schema, seen: Sequence[Any]) -> dic
         if (name := option["properties"]["call"]["enum"][0]) in used:
             continue
         alone = inputs | {"properties": inputs["properties"] | {STEPS: {"type": "array", "items": option}}}
-        tried = bench.draws(generator_for(alone, [each | {STEPS: []} for each in seen], generators.TINY), 12)
+        tried = caller.draws(strategy_for(alone, [each | {STEPS: []} for each in seen], generators.TINY), 12)
         if fault := next((replay.fault for _, replay in tried if replay.fault), None):
             dropped[name] = fault
             steps["anyOf"].remove(option)
     return dropped
 
 
-def widest_bearable(bench: Bench, inputs: Schema, seen: Sequence[Any]) -> tuple[ValueGenerator | None, Tried]:
+def widest_quick_range(
+    caller: TrialCaller, inputs: Schema, seen: Sequence[Any]
+) -> tuple[Expression | None, Tried]:
     """Find the widest range of inputs on which the code is quick and its results small, if there is one."""
     for bounds in _RANGES:
-        generator = generator_for(inputs, seen, bounds)
-        if tried := _if_bearable(bench.draws(generator, _DRAWS)):
-            return generator, tried
+        strategy = strategy_for(inputs, seen, bounds)
+        if tried := _outcomes_if_quick(caller.draws(strategy, _DRAWS)):
+            return strategy, tried
     return None, []
 
 
-def _if_bearable(draws: Iterator[tuple[Any, Replay]]) -> Tried:
+def _outcomes_if_quick(draws: Iterator[tuple[Any, Replay]]) -> Tried:
+    """Return all the calls, or none if they are slow, their results large, or half of them give no data."""
     tried: Tried = []
     seconds, deadline = 0.0, None
     for value, replay in draws:
@@ -130,12 +133,12 @@ def _if_bearable(draws: Iterator[tuple[Any, Replay]]) -> Tried:
     return tried if sum(bool(replay.fault) for _, replay in tried) < len(tried) / 2 else []
 
 
-def small_draws(bench: Bench, inputs: Schema, seen: Sequence[Any]) -> Tried:
+def small_draws(caller: TrialCaller, inputs: Schema, seen: Sequence[Any]) -> Tried:
     """Try inputs that are short enough to be read as examples."""
-    return list(bench.draws(generator_for(inputs, seen, generators.NARROW), _DRAWS))
+    return list(caller.draws(strategy_for(inputs, seen, generators.NARROW), _DRAWS))
 
 
-def telling_call(bench: Bench, inputs: Schema) -> tuple[Any, Replay]:
+def call_to_show(caller: TrialCaller, inputs: Schema) -> tuple[Any, Replay]:
     """Pick one of a few small calls to show in an error: one that gives no data, if any does."""
-    tried = list(bench.draws(generator_for(inputs, [], generators.TINY), _DRAWS_FOR_A_GUESS))
+    tried = list(caller.draws(strategy_for(inputs, [], generators.TINY), _DRAWS_FOR_A_GUESS))
     return next((each for each in tried if each[1].fault), tried[0])

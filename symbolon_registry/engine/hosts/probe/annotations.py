@@ -91,7 +91,8 @@ def _collection(kind: type, parts: tuple[Any, ...], around: tuple[Any, ...]) -> 
         has_number_keys = keys.get("type") in ("integer", "number")
         return {"type": "object", "additionalProperties": items, "has_number_keys": has_number_keys}
     if kind is tuple and parts and ... not in parts:
-        return {"type": "array", "prefixItems": [type_of_annotation(part, around) for part in parts]}
+        items = [type_of_annotation(part, around) for part in parts]
+        return {"type": "array", "prefixItems": items, "minItems": len(items), "maxItems": len(items)}
     if issubclass(kind, (abc.Sequence, abc.Set)) or kind in _LIST_KINDS:
         return {"type": "array", "items": type_of_annotation(parts[0], around) if parts else {}}
     if getattr(kind, "_is_protocol", False):
@@ -131,4 +132,10 @@ def _record(kind: type, fields: dict[str, tuple[Any, bool, Any]], around: tuple[
         if default is None or isinstance(default, (str, int, enum.Enum)):
             members[name]["default"] = to_json(default)
     required = [name for name, (_, is_required, _) in fields.items() if is_required]
-    return {"type": "object", "title": kind.__name__, "properties": members, "required": required}
+    return {
+        "type": "object",
+        "title": kind.__name__,
+        "properties": members,
+        "required": required,
+        "additionalProperties": False,
+    }
