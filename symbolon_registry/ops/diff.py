@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from symbolon_registry.admission import Admission
@@ -15,8 +16,8 @@ from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Check
 from symbolon_registry.project.folder import ProjectFolder
-from symbolon_registry.resolve import Candidate
-from symbolon_registry.support.errors import CancelledError, NoSandboxError, SymbolonError
+from symbolon_registry.resolve import Candidate, Located
+from symbolon_registry.support.errors import CancelledError, NoSandboxError, NotFoundError, SymbolonError
 from symbolon_registry.support.parallel import in_parallel
 
 Party = Literal["callers", "implementers"]
@@ -62,16 +63,35 @@ class Diff:
 
 def diff(project: ProjectFolder, admission: Admission, engine: LazyEngine, old: Ref, new: Ref) -> Diff:
     """Compare two REFs. Each is admitted first, unless it is the user's own folder."""
-    return compare(engine, admission.runnable(project.locate(old)), admission.runnable(project.locate(new)))
+    return compare(engine, *map(admission.runnable, _sides(project, old, new)))
+
+
+def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located]:
+    """The name of an editable contract has two meanings: its release, and its draft.
+
+    As OLD it is the release if there is one. As NEW it is the draft, unless OLD is that draft already.
+    """
+    before, after = project.locate(old), project.locate(new)
+    is_one_draft = before.archive.digest == after.archive.digest
+    try:
+        if project.editable_named(old):
+            return project.locate_published(old), after
+        if project.editable_named(new) and isinstance(old, Path) and is_one_draft:
+            return before, project.locate_published(new)
+    except NotFoundError:
+        if is_one_draft:
+            message = f"{after.alias} is editable here and has no release, so both sides are its draft"
+            raise NotFoundError(message, hint="name a released version, or another folder") from None
+    return before, after
 
 
 def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:
     """Compare two contracts. No code runs unless they differ in something that bears on a check."""
     changes = stated_changes(old.archive, new.archive)
     have_code = old.archive.kind is new.archive.kind is CONTRACT
-    if have_code and _checks_of(old.archive) != _checks_of(new.archive):
+    if have_code and _what_checks_rest_on(old.archive) != _what_checks_rest_on(new.archive):
         with engine.observer.task("Running each spec against the other's reference"):
-            kept, met = in_parallel(lambda pair: _cross(engine, *pair), [(old, new), (new, old)])
+            kept, met = in_parallel(lambda pair: _cross_run(engine, *pair), [(old, new), (new, old)])
         changes = _decided(changes, "callers", kept, "the new reference", "the old spec")
         changes = _decided(changes, "implementers", met, "the old reference", "the new spec")
     return Diff(
@@ -84,14 +104,14 @@ def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:
     )
 
 
-def _checks_of(archive: Archive) -> object:
+def _what_checks_rest_on(archive: Archive) -> object:
     """Gather all that could bear on a check's outcome, to compare it."""
     manifest = read_manifest(archive.files)
     files = {path: content for path, content in archive.files.items() if not path.startswith("mutants/")}
     return manifest.entrypoint, manifest.spec, files | {MANIFEST: b"", "README.md": b""}
 
 
-def _cross(engine: LazyEngine, spec: Candidate, other: Candidate) -> Mapping[str, Check] | str:
+def _cross_run(engine: LazyEngine, spec: Candidate, other: Candidate) -> Mapping[str, Check] | str:
     """Run `spec` against the reference of `other`. Returns the checks by name, or why they did not run."""
     if REFERENCE not in other.archive.files:
         return f"{other.archive.identity.alias} has no reference"

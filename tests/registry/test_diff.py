@@ -3,6 +3,7 @@ from markdown_it import MarkdownIt
 
 from symbolon_registry.authoring.diffing.changes import worst
 from symbolon_registry.authoring.diffing.models import model_changes
+from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
 from symbolon_registry.contract.schema_tree import parse_schema
 from tests.support import EXAMPLES, SCHEMA, changed, contract, with_models, write_contract
@@ -278,3 +279,41 @@ def test_a_change_in_a_helper_of_the_reference_is_found_by_running_it(symbolon):
 
     old, new = with_helper("acme/words@1", "len(words)"), with_helper("acme/words@2", "1")
     assert symbolon.result("diff", old, new)["callers"] == BREAKS
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "code", "matters"),
+    [
+        ("reference/table.json", "1", "2", "", True),
+        ("data/table.csv", "1", "2", "", True),
+        ("rules/new.json", None, "2", "", True),
+        ("fixtures/for-a-property.json", "1", "2", "", True),
+        ("requirements.lock", "a==1", "a==2", "", True),
+        ("helper.py", "N = 1", "N = 2", "", True),
+        ("helper.py", "N = 1", "N = 1  # one", "", False),
+        ("schema.py", "N = 1", "N = 2", "from schema import N", True),
+        ("schema.py", "N = 1\nM = 1", "N = 1\nM = 2", "from schema import N", False),
+        ("README.md", "a", "b", "", False),
+        ("README.md", "a", "b", "open('../README.md')", True),
+        ("fixtures/shown.json", "1", "2", "", False),
+        ("fixtures/shown.json", "1", "2", "(HERE / 'fixtures').iterdir()", True),
+        ("mutants/wrong.py", "N = 1", "N = 2", "", False),
+        ("mutants/_shared.py", "N = 1", "N = 2", "from mutants._shared import N", True),
+    ],
+)
+def test_a_change_to_what_code_can_read_is_not_compatible(path, old, new, code, matters):
+    common = {"reference/impl.py": code.encode(), "examples.jsonl": b'{"input": {"$fixture": "shown.json"}}'}
+    sides = (common if text is None else common | {path: text.encode()} for text in (old, new))
+    impacts = [(each.callers, each.implementers) for each in resource_changes(*sides)]
+    assert impacts == ([(UNKNOWN, UNKNOWN)] if matters else [])
+
+
+@pytest.mark.slow
+def test_a_name_that_is_editable_is_never_compared_with_its_own_folder(symbolon):
+    folder = write_contract(symbolon.cwd)
+    symbolon("add", "--editable", folder)
+    assert "has no release" in symbolon("diff", "acme/words@1", folder, status=1).stderr
+    symbolon("publish", folder)
+    (folder / "README.md").write_text("new")
+    for pair in (["acme/words@1", folder], [folder, "acme/words"], ["acme/words@1", "acme/words@1"]):
+        assert symbolon.result("diff", *pair)["notes"] == ["files that differ: README.md"]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
+from symbolon_registry.contract.imports import modules_reached
 from symbolon_registry.contract.layout import MODELS
 from symbolon_registry.contract.mutants import strip_prose
 
@@ -13,29 +14,14 @@ Piece = tuple[str, ast.AST]
 
 
 def model_modules(files: Mapping[str, bytes]) -> dict[str, ast.Module]:
-    """Parse schema.py and each of `files` that it imports, directly or not. Docstrings are left out."""
-    modules: dict[str, ast.Module] = {}
-    pending = [MODELS]
-    while pending:
-        if (path := pending.pop()) in files and path not in modules:
-            modules[path] = ast.parse(files[path])
-            strip_prose(modules[path])
-            pending += _imported_paths(modules[path], path)
-    return modules
+    """Parse schema.py and each of `files` that it imports, directly or not."""
+    return {path: code_in(files[path]) for path in modules_reached(files, [MODELS])}
 
 
-def _imported_paths(tree: ast.Module, path: str) -> Iterator[str]:
-    """Yield every path that an import in the file `path` could mean, with the packages on the way."""
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        package: list[str] = []
-        if isinstance(node, ast.ImportFrom):
-            package += PurePosixPath(path).parts[: -node.level] if node.level else ()
-            package += node.module.split(".") if node.module else ()
-        for parts in ([*package, *alias.name.split(".")] for alias in node.names):
-            for stem in ("/".join(parts[:count]) for count in range(1, len(parts) + 1)):
-                yield from (f"{stem}.py", f"{stem}/__init__.py")
+def code_in(source: bytes) -> ast.Module:
+    """Parse a module, and leave out its docstrings."""
+    strip_prose(tree := ast.parse(source))
+    return tree
 
 
 class Definitions:

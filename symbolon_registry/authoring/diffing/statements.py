@@ -9,6 +9,7 @@ from symbolon_registry.authoring.describing.about import about
 from symbolon_registry.authoring.diffing.changes import Change
 from symbolon_registry.authoring.diffing.documents import document_changes, document_notes
 from symbolon_registry.authoring.diffing.models import model_changes
+from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import EXAMPLES
@@ -21,7 +22,7 @@ from symbolon_registry.support.errors import Problem
 
 
 def stated_changes(old: Archive, new: Archive) -> list[Change]:
-    """List the changes to the schemas, the models, the manifest and the examples, or to a document's parts.
+    """List the changes to the schemas, models, other files, manifest and examples, or to a document's parts.
 
     An example that only one side has is `unknown` here. Running the other side's reference decides it.
     """
@@ -33,6 +34,7 @@ def stated_changes(old: Archive, new: Archive) -> list[Change]:
         *schema_changes("input", read_tree(old.files, "Input"), read_tree(new.files, "Input")),
         *schema_changes("output", read_tree(old.files, "Output"), read_tree(new.files, "Output")),
         *model_changes(old, new),
+        *resource_changes(old.files, new.files),
         *_manifest_changes(read_manifest(old.files), read_manifest(new.files)),
         *_example_changes(old, new),
     ]
