@@ -4,9 +4,10 @@ An implementation that agrees with the wrong example was fitted to the examples,
 """
 
 import json
+import re
 import secrets
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,8 @@ from typing import Any, Self
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.contract.examples import read_examples
-from symbolon_registry.contract.layout import EXAMPLES
+from symbolon_registry.contract.imports import modules_reached
+from symbolon_registry.contract.layout import EXAMPLES, MODELS, OBSERVE, PROPERTIES
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.contract.schema_tree import read_tree
 from symbolon_registry.contract.values import fingerprint, mismatches, same
@@ -30,6 +32,8 @@ _RECORD = RecordFormat(
     "give the record that `canary plant` wrote",
 )
 _WITHHELD = ("reference/", "mutants/")
+# The note that `harden` gives an example names a line of the reference, and shows its code.
+_QUOTES_REFERENCE = re.compile(r"rules out a slip|\.py:\d+")
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class Canary:
         """Return the contract with the mistake in it, and without whatever would give the true answer."""
         planted = self.planted_in(archive).files
         files = {path: content for path, content in planted.items() if not path.startswith(_WITHHELD)}
+        files = _without_references_helpers(files, planted)
         return Archive.pack(_without_spare_fixtures(files, archive.files[EXAMPLES]))
 
     def planted_in(self, archive: Archive) -> Archive:
@@ -95,12 +100,22 @@ class Canary:
         for number, example in returning.items():
             own = lines[number] if "input" in lines[number] else {"input": example.input}
             lines[number] = own | {"output": self.output if number == self.line else example.output}
+        for line in lines.values():
+            if _QUOTES_REFERENCE.search(str(line.get("note"))) and "input" in line:
+                del line["note"]
         # Every line is written anew, so that the changed one does not stand out by its spacing.
         text = "\n".join(
             json.dumps(lines[number], ensure_ascii=False) if number in lines else ""
             for number in range(1, len(texts) + 1)
         )
         return Archive.pack({**archive.files, EXAMPLES: text.encode()})
+
+
+def _without_references_helpers(files: dict[str, bytes], whole: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Drop the modules outside `reference/` that it or a mutant imports, and the spec does not."""
+    withheld = modules_reached(whole, [path for path in whole.keys() - files if path.endswith(".py")])
+    spare = set(withheld).difference(modules_reached(files, [MODELS, PROPERTIES, OBSERVE]))
+    return {path: content for path, content in files.items() if path not in spare}
 
 
 def _without_spare_fixtures(files: dict[str, bytes], old_examples: bytes) -> dict[str, bytes]:
