@@ -77,15 +77,18 @@ def _check_contracts(document: Document, faults: Faults) -> None:
 
 
 def _check_rows_agree(part: Part, is_replayed: bool, faults: Faults) -> None:
-    """One call with two results is an error where the fake replays them, and otherwise a warning."""
+    """One call with two results is an error where the fake replays them, and otherwise a warning.
+
+    The format takes a trimmed row for prose, so such a row never makes a document invalid.
+    """
     firsts: dict[Any, Row] = {}
-    for row in part.rows:
+    for row in sorted(part.rows, key=lambda row: row.is_trimmed):
         earlier = row.call and firsts.setdefault(row.call.key, row)
         if not (row.call and earlier and earlier.call):
             continue
         if not same([earlier.call.raises, earlier.call.output], [row.call.raises, row.call.output]):
             message = f"line {earlier.line} gives this call another result"
-            if is_replayed:
+            if is_replayed and not row.is_trimmed:
                 faults.add("examples", message, row.file, row.line)
             else:
                 faults.warn(f"{message}, so no implementation can pass both", row.file, row.line)

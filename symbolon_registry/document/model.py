@@ -45,8 +45,12 @@ class Row:
     case: str
     input: str
     expected: str
-    call: RowCall | None
+    call: RowCall | None = None
     """None for a row in prose, which cannot be run."""
+    is_trimmed: bool = False
+    """The call was read only after punctuation or a word was taken off a cell."""
+    obstacle: str | None = None
+    """Why it cannot be run, although it holds a call."""
 
     @property
     def name(self) -> str:

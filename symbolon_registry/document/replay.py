@@ -25,7 +25,9 @@ class RowReplay:
         self._calls = {
             (part.name, row.call.key): row.call
             for part in self._parts.values()
-            for row in part.rows
+            for row in sorted(
+                part.rows, key=lambda row: not row.is_trimmed
+            )  # An exact row has the last word.
             if row.call
         }
 

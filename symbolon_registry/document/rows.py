@@ -1,12 +1,14 @@
 """Reads a table of examples, and tells the rows that can be run from those in prose.
 
 A row can be run if its input is a call of its own part in backticks, with JSON arguments, and it expects
-JSON, an error, or other text in backticks.
+JSON, an error, or other text in backticks. Punctuation around a cell, and a word such as "returns", are
+passed over. A row that holds a call and still cannot be run is given the cause.
 """
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from symbolon_registry.document.blocks import Table, TableRow, TextLine
@@ -20,6 +22,10 @@ _NAME = r"[^\W\d][\w-]*(?:\.[^\W\d][\w-]*)*"
 _CALL = re.compile(rf"({_NAME}) ?\((.*)\);?", re.DOTALL)
 _RAISES = re.compile(rf"(?:(?:raises|throws|error:?|fails with) |err\()({_NAME})\)?\.?", re.IGNORECASE)
 _MEANT_AS_JSON = re.compile(r"""[\[{"'“‘].*|True|False|None""", re.DOTALL)  # noqa: RUF001
+_AROUND = re.compile(
+    r"(?:(?:returns|gives|yields|is):? |(?:=>?|->|→|⇒) ?)?(?P<body>.+?) ?[.,;:!。]?", re.IGNORECASE
+)
+_BARE_JSON = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?")
 
 
 class _NotRunnableError(Exception):
@@ -76,10 +82,11 @@ class RowReader:
                 for place, cell in enumerate(row.cells)
                 if place not in places and columns[place] not in _REMARKS and cell.text
             ]
-            call = None if conditions else self._call(given, expected)
-            yield Row(
-                self.file, row.line, case.text, "; ".join([given.text, *conditions]), expected.text, call
-            )
+            prose = Row(self.file, row.line, case.text, "; ".join([given.text, *conditions]), expected.text)
+            if not conditions:
+                yield self._with_call(prose, given, expected)
+            else:
+                yield self._left_as_prose(prose, f"it has the condition `{conditions[0]:.80}`")
 
     def _is_whole(self, row: TableRow, columns: list[str], places: Sequence[int]) -> bool:
         if row.written_cells != len(columns):
@@ -92,23 +99,41 @@ class RowReader:
             self._fault(row.line, f"this row has nothing under {empty[0]}")
         return not empty
 
+    def _with_call(self, row: Row, given: TextLine, expected: TextLine) -> Row:
+        with suppress(_NotRunnableError):
+            if call := self._call(given, expected):
+                return replace(row, call=call)
+        given, result = _trimmed(given), _trimmed(expected)
+        try:
+            call = self._call(given, result)
+        except _NotRunnableError as error:
+            self.faults.warn(f"this row will not be run: {error}", self.file, given.line)
+            return replace(row, obstacle=str(error))
+        # After a word such as "returns", code that is no JSON is more likely a formula than a text.
+        if call and not (call.is_verbatim and not expected.text.startswith("`")):
+            return replace(row, call=call, is_trimmed=True)
+        if _CALL.fullmatch((given.only_code or "").strip()):
+            return self._left_as_prose(row, "its result is not just a value or an error, in backticks")
+        return self._left_as_prose(row, "its input is not just one call, in backticks")
+
+    def _left_as_prose(self, row: Row, obstacle: str) -> Row:
+        """Only a row that holds a call of its part needs a cause: the others were never meant to be run."""
+        holds_call = re.search(rf"\b{re.escape(plain_name(self.part))} ?\(", plain_name(row.input))
+        return replace(row, obstacle=obstacle) if holds_call else row
+
     def _call(self, given: TextLine, expected: TextLine) -> RowCall | None:
         if not (call := _CALL.fullmatch((given.only_code or "").strip())):
             return None
-        try:
-            if plain_name(call[1].rpartition(".")[2]) != plain_name(self.part):
-                raise _NotRunnableError(f"it calls `{call[1]}`, and its part is `{self.part}`")
-            return self._expecting(_json(f"[{call[2]}]", "its arguments are"), expected)
-        except _NotRunnableError as error:
-            self.faults.warn(f"this row will not be run: {error}", self.file, given.line)
-            return None
+        if plain_name(call[1].rpartition(".")[2]) != plain_name(self.part):
+            raise _NotRunnableError(f"it calls `{call[1]}`, and its part is `{self.part}`")
+        return self._expecting(_json(f"[{call[2]}]", "its arguments are"), expected)
 
     def _expecting(self, arguments: list[Any], expected: TextLine) -> RowCall | None:
         code = (expected.only_code or "").strip()
         if error := self._error_in(code or expected.text.replace("`", "")):
             return RowCall(arguments, raises=error)
         if not code:
-            is_scalar = re.fullmatch(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?", expected.text)
+            is_scalar = _BARE_JSON.fullmatch(expected.text)
             return RowCall(arguments, _json(expected.text, "its result is")) if is_scalar else None
         try:
             return RowCall(arguments, _json(code, "its result is"))
@@ -128,6 +153,12 @@ class RowReader:
 
     def _fault(self, line: int, message: str) -> None:
         self.faults.add("examples", message, self.file, line)
+
+
+def _trimmed(cell: TextLine) -> TextLine:
+    """Take a closing full stop or the like off a cell, and an opening word such as "returns"."""
+    around = _AROUND.fullmatch(cell.text)
+    return replace(cell, text=around["body"]) if around else cell
 
 
 def _json(text: str, subject: str) -> Any:

@@ -16,6 +16,8 @@ from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import ImplementationError, Problem
 from symbolon_registry.support.text import plural
 
+_WHAT_RUNS = "a row can be run if its input is a call in backticks with JSON arguments"
+
 FindContract = Callable[[NamedContract], Candidate]
 """Gives the contract that a part names, cleared for running, or raises why it is not."""
 RunContract = Callable[
@@ -54,7 +56,7 @@ class DocumentSpec:
             alias, where = document.archive.identity.alias, " in the parts in use" if in_use else ""
             raise NoCodeError(
                 f"{alias} has no row that can be run{where}: {plural(len(not_run), 'row')} not run",
-                hint="a row can be run if its input is a call in backticks with JSON arguments",
+                hint=next(iter(_obstacles(parts)), _WHAT_RUNS),
                 not_run=not_run,
             )
         return cls(document, parts, contracts, not_run)
@@ -86,7 +88,9 @@ class DocumentRun:
         alias, label = archive.identity.alias, self.implementation.label
         if not checks:
             raise NoMatchError(f"no check of {alias} matches `{self.purpose.keyword}`")
-        report = ImplementationReport(alias, archive.digest, label, checks, [], not_run=self.spec.not_run)
+        report = ImplementationReport(
+            alias, archive.digest, label, checks, _obstacles(self.spec.parts), not_run=self.spec.not_run
+        )
         return replace(report, advice=next(iter(self.advice), None))
 
     def _checks(self, part: Part) -> Iterator[Check]:
@@ -152,6 +156,12 @@ class DocumentRun:
             Check(row.name, row.name, "failed", problems=[Problem(cause, row.file, row.line)], cause=cause)
             for row in rows
         ]
+
+
+def _obstacles(parts: Sequence[Part]) -> list[str]:
+    """Say of each row that holds a call, and is not run, why not."""
+    rows = (row for part in parts for row in part.rows if row.obstacle)
+    return [f"{row.name} is not run: {row.obstacle}" for row in rows]
 
 
 def _functions_for(part: str, whole: Implementation) -> list[Implementation]:

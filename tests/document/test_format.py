@@ -204,6 +204,14 @@ def test_an_error_that_no_example_shows_is_a_warning(errors, unshown):
         ("**`sums.add_up()`**", "3", RowCall([], 3), None),
         ("`add-up(0)`", "raises `KeyError`", RowCall([0], raises="KeyError"), None),
         ("`add-up(0)`", "`1F 00`", RowCall([0], "1F 00", is_verbatim=True), None),
+        ("`add-up(0)`", "`2`.", RowCall([0], 2), None),
+        ("`add-up(0)`:", "2.", RowCall([0], 2), None),
+        ("`add-up(0)`", "Returns `[1]`;", RowCall([0], [1]), None),
+        ("`add-up(0)`", "→ `true`", RowCall([0], True), None),
+        ("`add-up(0)`", "`1F 00`.", RowCall([0], "1F 00", is_verbatim=True), None),
+        ("`add-up(0)`", "`True`.", None, "its result is not JSON"),
+        ("`add-up(0)`", "returns `a + b`", None, None),
+        ("add-up(0)", "`3`", None, None),
         ("`add-up(0)`", "about `3`", None, None),
         ("`add-up(0)` twice", "`3`", None, None),
         ("`add-up('a')`", "`3`", None, "its arguments are not JSON"),
@@ -214,8 +222,15 @@ def test_an_error_that_no_example_shows_is_a_warning(errors, unshown):
 )
 def test_which_rows_can_be_run(given, expected, call, warning):
     text = edited(ROW, f"| a case | {given} | {expected} |")
-    assert read(text).parts["add-up"].rows[0].call == call
+    row = read(text).parts["add-up"].rows[0]
+    assert (row.call, row.obstacle is None) == (call, call is not None)
     assert [warning in each for each in vetted(text).warnings] == ([True] if warning else [])
+
+
+def test_a_full_stop_makes_no_document_invalid():
+    report = vetted(edited(ROW, f"| first | {ROW.split('|')[2]} | `99`. |\n{ROW}"))
+    assert report.ok
+    assert ["another result" in each for each in report.warnings] == [True]
 
 
 def test_a_row_with_a_further_condition_is_not_run():
