@@ -8,20 +8,23 @@ from pathlib import Path
 from symbolon_registry.admission import Admission
 from symbolon_registry.admission.verdicts import rejection
 from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.artifacts.folder import read_folder
 from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import Alias, Digest, Ref
+from symbolon_registry.authoring.adopting.cases import spelling
 from symbolon_registry.authoring.adopting.reach import unrelated_lines
 from symbolon_registry.authoring.adopting.reference import is_glue
+from symbolon_registry.authoring.rewriting import replace_if_unchanged
 from symbolon_registry.authoring.slips.edits import slips_in
-from symbolon_registry.contract.layout import EXAMPLES, REFERENCE
+from symbolon_registry.contract.examples import read_examples
+from symbolon_registry.contract.layout import EXAMPLES, MODELS, REFERENCE
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.search_protocol import Slip
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.errors import SymbolonError, UsageError
-from symbolon_registry.support.files import write_file
 from symbolon_registry.support.hints import as_command
-from symbolon_registry.support.strict_json import NOT_IN_JSON
+from symbolon_registry.support.strict_json import NOT_IN_JSON, loads
 
 DEFAULT_SECONDS = 300
 _MOST_ROUNDS = 6
@@ -84,8 +87,8 @@ def harden(
     report = hardener.measure(archive, seconds)
     written: list[str] = []
     if write and isinstance(ref, Path) and report.holes:
-        report, written = hardener.close_holes(archive, report)
-        _append(ref / EXAMPLES, written)
+        report, lines = hardener.close_holes(archive, report)
+        written = _add_examples(ref, archive, lines)
     if not report.complete:
         left = f"{report.untried:,} slips were not tried" if report.untried else "the search was cut short"
         engine.observer.warn(
@@ -174,8 +177,24 @@ def _with_later_holes(first: HardeningReport, later: HardeningReport) -> Hardeni
     )
 
 
-def _append(file: Path, lines: Sequence[str]) -> None:
-    write_file(file, _with_lines(file.read_bytes(), lines))
+def _add_examples(folder: Path, studied: Archive, lines: Sequence[str]) -> list[str]:
+    """Append the `lines` whose inputs the file still lacks, and return them. The search took a while."""
+    file = folder / EXAMPLES
+    while True:
+        content, files = file.read_bytes(), read_folder(folder).files
+        if edited := [
+            path for path, was in studied.files.items() if _is_code(path) and files.get(path) != was
+        ]:
+            message = f"{edited[0]} changed during the search, so the examples that it found may be wrong"
+            raise SymbolonError(message, hint="nothing was written; run the command again")
+        present = {spelling(each.input) for each in read_examples({**files, EXAMPLES: content}.get)}
+        missing = [line for line in lines if spelling(loads(line)["input"]) not in present]
+        if not missing or replace_if_unchanged(file, content, _with_lines(content, missing)):
+            return missing
+
+
+def _is_code(path: str) -> bool:
+    return path == MODELS or path.startswith("reference/")
 
 
 def _with_lines(content: bytes, lines: Sequence[str]) -> bytes:

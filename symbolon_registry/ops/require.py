@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 
 from symbolon_registry.artifacts.folder import read_folder
 from symbolon_registry.artifacts.kinds import DOCUMENT, IMPLEMENTATION, kind_of_folder, require_code
+from symbolon_registry.authoring.rewriting import replace_if_unchanged
 from symbolon_registry.contract.layout import MANIFEST, REQUIREMENTS
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.environments.installer import OLDEST_PYTHON
@@ -17,7 +18,7 @@ from symbolon_registry.environments.lock import PackageLock
 from symbolon_registry.environments.requirements import merged, package_name
 from symbolon_registry.environments.supply import PackageSupply
 from symbolon_registry.support.errors import InvalidFileError, NotFoundError, UsageError, did_you_mean
-from symbolon_registry.support.files import read_if_present, write_file
+from symbolon_registry.support.files import read_if_present
 
 
 @dataclass(frozen=True)
@@ -46,22 +47,26 @@ def require(
 ) -> RequireResult:
     """Add `names` to the lock, or `remove` them. Other pins stay as they are, as far as they still fit.
 
-    The file is written only once its packages have been installed, so a failure changes nothing.
+    The file is written only once its packages have been installed, so a failure changes nothing. If it
+    was changed meanwhile, the work starts again from what it holds then.
     """
     is_contract, path = _is_contract(folder), folder / REQUIREMENTS
-    old = _read(path)
-    if not (names or old.requires):
-        raise UsageError(f"{folder} requires nothing yet", hint="name a package, such as numpy")
     moving = set(map(package_name, names))
-    keeping = [pin for pin in old.pins if not upgrade or (moving and pin.name not in moving)]
-    requires = _without(old, moving, path) if remove else _with(old, names, upgrade)
-    with packages.observer.task("Locking packages"):
-        new = packages.cache.installer.lock(requires, keeping=keeping, oldest_python=_oldest_python(folder))
-    if requires:
-        with packages.cache.use(packages.pins_to_install(new) if is_contract else new.for_this_python()):
-            pass
-    if new != old:
-        write_file(path, new.dump()) if requires else path.unlink()
+    while True:
+        old = _parse(content := read_if_present(path), path)
+        if not (names or old.requires):
+            raise UsageError(f"{folder} requires nothing yet", hint="name a package, such as numpy")
+        keeping = [pin for pin in old.pins if not upgrade or (moving and pin.name not in moving)]
+        requires = _without(old, moving, path) if remove else _with(old, names, upgrade)
+        with packages.observer.task("Locking packages"):
+            new = packages.cache.installer.lock(
+                requires, keeping=keeping, oldest_python=_oldest_python(folder)
+            )
+        if requires:
+            with packages.cache.use(packages.pins_to_install(new) if is_contract else new.for_this_python()):
+                pass
+        if new == old or replace_if_unchanged(path, content, new.dump() if requires else None):
+            break
     before, after = ({str(pin) for pin in lock.pins} for lock in (old, new))
     return RequireResult(
         path, new != old, list(new.requires), sorted(after), sorted(after - before), sorted(before - after)
@@ -79,9 +84,9 @@ def _is_contract(folder: Path) -> bool:
     return (folder / MANIFEST).is_file()
 
 
-def _read(path: Path) -> PackageLock:
+def _parse(content: bytes | None, path: Path) -> PackageLock:
     try:
-        return PackageLock.parse(read_if_present(path) or b"", str(path))
+        return PackageLock.parse(content or b"", str(path))
     except InvalidFileError as error:
         error.hint = "correct it, or move it away and name its packages again"
         raise
