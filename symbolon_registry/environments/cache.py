@@ -25,8 +25,9 @@ from typing import IO
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.environments.installer import Installer
 from symbolon_registry.environments.interpreters import python_in
+from symbolon_registry.environments.limits import disk_use
 from symbolon_registry.environments.lock import PackagePin
-from symbolon_registry.support.files import TEMPORARY_GLOB, temporary_in
+from symbolon_registry.support.files import MIB, TEMPORARY_GLOB, temporary_in
 from symbolon_registry.support.observer import Observer
 
 if sys.platform != "win32":
@@ -36,6 +37,7 @@ _MARK = "pyvenv.cfg"
 _NO_CONTRACT = "other"
 # No install takes this long, so a temporary folder of this age is what a killed process left.
 _LITTER_SECONDS = 3600
+_NOTABLE_BYTES = 200 * MIB
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,10 @@ class EnvironmentCache:
                 self._observer.note(f"{verb} {', '.join(map(str, pins))}")
                 with self._observer.task("Installing packages"):
                     self.installer.install(pins, BuiltEnvironment(staged).site_packages)
+                if (size := disk_use(staged)) > _NOTABLE_BYTES:
+                    self._observer.note(f"They take {size // MIB:,} MiB, which `symbolon store gc` can free")
             if folder.exists() and not (folder / _MARK).exists():
-                shutil.rmtree(folder)  # Something has cleaned the cache by halves.
+                shutil.rmtree(folder)  # A cleaner of caches has removed only some of its files.
             try:
                 staged.rename(folder)
             except OSError:
@@ -132,8 +136,7 @@ class EnvironmentCache:
             return None
         with mark:
             records = BuiltEnvironment(folder).site_packages.glob("*.dist-info")
-            files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-            size = sum(file.lstat().st_size for file in files)
+            size = disk_use(folder)
             entry = RemovedEnvironment(sorted(each.stem.replace("-", "==") for each in records), size)
             if dry_run:
                 return entry

@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from symbolon_registry.environments.errors import PackageError
+from symbolon_registry.environments.limits import UnpackingWatch
 from symbolon_registry.environments.lock import PackageLock, PackagePin
 from symbolon_registry.environments.package_index import IndexSettings, anchored_variables, index_settings
 from symbolon_registry.environments.requirements import merged
@@ -54,6 +55,9 @@ _CAUSES = {
     r"no solution found": ("the index has no versions that fit", f"check the names and versions; {_WHERE}"),
 }
 
+_Check = Callable[[], None] | None
+"""Is called again and again while uv runs, and ends it by raising."""
+
 
 @dataclass(frozen=True)
 class Installer:
@@ -81,12 +85,18 @@ class Installer:
         return PackageLock(tuple(requires), pins)
 
     def install(self, pins: Sequence[PackagePin], target: Path) -> None:
-        """Unpack exactly these wheels into `target`, and compile their bytecode."""
+        """Unpack exactly these wheels into `target`, and compile their bytecode. Raises past a limit."""
+        watch = UnpackingWatch(self.downloads, _listed(pins))
         with _empty_project() as folder:
             (folder / "pins.txt").write_text("\n".join(pin.entry() for pin in pins), "utf-8")
             command = ["install", "--requirements", "pins.txt", "--require-hashes", "--no-deps"]
             command += ["--target", str(target), "--link-mode", "hardlink", "--compile-bytecode"]
-            self._pip(folder, command, f"{_listed(pins)} cannot be installed", index_settings())
+            failure = f"{_listed(pins)} cannot be installed"
+            try:
+                self._pip(folder, command, failure, index_settings(), watch.check_now_and_then)
+                watch.check()
+            finally:
+                watch.discard()
 
     def drop_downloads(self) -> None:
         """Empty uv's cache. What is installed stays whole."""
@@ -121,7 +131,9 @@ class Installer:
                     return replace(pin, hashes=found.hashes)
         return pin
 
-    def _pip(self, folder: Path, command: list[str], failure: str, index: IndexSettings) -> None:
+    def _pip(
+        self, folder: Path, command: list[str], failure: str, index: IndexSettings, check: _Check = None
+    ) -> None:
         options = [
             "--only-binary",
             ":all:",
@@ -132,10 +144,12 @@ class Installer:
         ]
         if not self.offline and os.environ.get("UV_OFFLINE", "").lower() not in _YES:
             options.append("--refresh")  # So that a release of a minute ago is found.
-        if (complaint := self._run(folder, ["pip", *command, *options], index.variables)) is not None:
+        if (complaint := self._run(folder, ["pip", *command, *options], index.variables, check)) is not None:
             raise self._error(failure, complaint)
 
-    def _run(self, folder: Path, command: list[str], variables: dict[str, str]) -> str | None:
+    def _run(
+        self, folder: Path, command: list[str], variables: dict[str, str], check: _Check = None
+    ) -> str | None:
         """Run uv, and return what it said if it failed."""
         argv = [find_uv_bin(), *command, "--cache-dir", str(self.downloads), "--quiet", "--color", "never"]
         argv += ["--offline"] if self.offline else []
@@ -144,7 +158,7 @@ class Installer:
         nothing = subprocess.DEVNULL
         with open(folder / "log", "w+", encoding="utf-8", errors="replace") as log:
             process = subprocess.Popen(argv, cwd=folder, env=env, stdin=nothing, stdout=nothing, stderr=log)
-            _wait_for(process)
+            _wait_for(process, check)
             log.seek(0)
             return log.read() if process.returncode else None
 
@@ -170,11 +184,13 @@ def _empty_project() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _wait_for(process: subprocess.Popen[bytes]) -> None:
+def _wait_for(process: subprocess.Popen[bytes], check: _Check) -> None:
     """Wait for the process to end, and end it if the wait is interrupted."""
     try:
         while process.returncode is None:
             stop_if_asked()
+            if check:
+                check()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.05)
     finally:

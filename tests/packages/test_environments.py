@@ -5,12 +5,14 @@ import os
 import signal
 import tarfile
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
 
 from symbolon_registry.environments.cache import EnvironmentCache
 from symbolon_registry.environments.errors import PackageError
+from symbolon_registry.environments.limits import disk_use
 from symbolon_registry.environments.lock import PackageLock
 from symbolon_registry.environments.package_index import index_settings
 from symbolon_registry.support.observer import Observer
@@ -230,3 +232,39 @@ def test_uvs_variables_mean_what_they_do_in_the_working_folder(cache, index, tmp
     monkeypatch.setenv(setting, values[setting])
     with cache.use(pins(line)) as environment:
         assert (environment.site_packages / "thing.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("wheels", "files", "scope"),
+    [
+        (1, {"zeros": bytes(2 << 20)}, "one wheel is 1 MiB"),
+        (1, {f"empty/{n}": "" for n in range(300)}, "one wheel is 1 MiB"),
+        (5, {"zeros": bytes(900 << 10)}, "all wheels together is 4 MiB"),
+    ],
+    ids=["large", "many files", "many wheels"],
+)
+def test_packages_past_the_limit_are_refused_and_leave_little(
+    cache, index, tmp_path, monkeypatch, wheels, files, scope
+):
+    lock = pins("".join(index.add(f"big{n}", "1", files) for n in range(wheels)))
+    monkeypatch.setenv("SYMBOLON_MAX_WHEEL_MIB", "1")
+    for _ in range(2):
+        with pytest.raises(PackageError, match=scope), cache.use(lock):
+            pass
+        assert disk_use(tmp_path / "environments") < 1 << 20
+    monkeypatch.delenv("SYMBOLON_MAX_WHEEL_MIB")
+    with cache.use(lock) as environment:
+        assert (environment.site_packages / next(iter(files))).exists()
+
+
+def test_two_requires_at_once_keep_both_pins(symbolon, index, folder):
+    for name in ("slow", "quick"):
+        index.add(name, "1")
+    index.may_send_wheels.clear()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(symbolon.spawned, "require", folder, "slow")
+        assert index.asked_for_wheel.wait(60)
+        (folder / LOCK).write_text("# requires: quick\n" + index.add("quick", "1"))
+        index.may_send_wheels.set()
+        first.result()
+    assert [pin.name for pin in pins((folder / LOCK).read_text())] == ["quick", "slow"]
