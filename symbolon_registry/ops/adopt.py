@@ -1,5 +1,6 @@
 """`init --examples` and `init --from`: make a contract of what exists, and vet it before it is written."""
 
+import json
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,7 @@ from symbolon_registry.authoring.adopting.styles import style_for
 from symbolon_registry.contract.layout import REQUIREMENTS, SCHEMAS
 from symbolon_registry.engine.calls.probing import CodeFacts, Probe, SeenCall
 from symbolon_registry.engine.grants import Access, Grants, Provenance
+from symbolon_registry.engine.hosts.probe.environment import EnvironmentSecrets
 from symbolon_registry.engine.hosts.probe.recorder import MOST_CALLS
 from symbolon_registry.engine.implementation import Calling, Implementation, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
@@ -121,6 +123,7 @@ def from_code(
     implementation = _python_implementation(source.implementation).called_with(source.calling)
     grants = Grants(Provenance.TYPED, source.access, project.known_root, project.home.folders)
     made, how = _study(engine, implementation, grants, source.command)
+    _refuse_secrets(made)
     lock = _lock_for(packages, made.needs.packages)
     blueprint = replace(made.blueprint, other_files={**made.blueprint.other_files, **lock})
     archive = _vetted(engine, verdicts, blueprint, alias)
@@ -195,6 +198,20 @@ def _calls_of_command(
             f"no call of {probe.label} was seen; a Python started with -I, -E or -S is out of sight"
         )
     return calls
+
+
+def _refuse_secrets(made: CodeContract) -> None:
+    """The recorder keeps secrets out of the calls, but code that is given a variable can also read it."""
+    secrets, blueprint = EnvironmentSecrets(), made.blueprint
+    texts = {path: content.decode(errors="replace") for path, content in made.needs.files.items()}
+    values = [[case.input, case.output, case.note] for case in blueprint.cases]
+    texts["an example or a default"] = json.dumps([values, blueprint.inputs], ensure_ascii=False)
+    for place, text in texts.items():
+        if variable := secrets.variable_in(text):
+            raise CannotAdoptError(
+                f"{place} holds the value of {variable}, which is a secret and would be in the contract",
+                hint=f"nothing was written; take it out, or unset {variable} if it is no secret",
+            )
 
 
 def _lock_for(supply: PackageSupply, packages: Mapping[str, str]) -> dict[str, bytes]:

@@ -10,6 +10,7 @@ from symbolon_registry.authoring.adopting.from_table import contract_of_table
 from symbolon_registry.authoring.adopting.inference import infer, infer_record
 from symbolon_registry.authoring.adopting.models import summary, write_models
 from symbolon_registry.contract.examples import read_examples
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.support.errors import SymbolonError
 from tests.support import snapshot, write_files
 
@@ -259,3 +260,52 @@ def test_a_mistaken_command_leaves_nothing(symbolon, arguments, status, cause):
     before = snapshot(write_files(symbolon.cwd, {"t.csv": CSV}))
     assert cause in symbolon.error("init", "acme/x", *arguments, status=status)["message"]
     assert snapshot(symbolon.cwd) == before
+
+
+@pytest.mark.parametrize(
+    ("header", "column", "cells", "values"),
+    [
+        ("v", "v", "1.9 1.10", None),
+        ("v", "v", "1.10 1.11", None),
+        ("v", "v", "12E3 7", None),
+        ("price", "price", "0.12345678901234567891 2", None),
+        ("v", "v:text", "1.9 1.10", ["1.9", "1.10"]),
+        ("v", "v:number", "1.9 1.10", [1.9, 1.1]),
+        ("v", "v", "1.50 2.00", [1.5, 2.0]),
+        ("v", "v", "0.00001 1.5E+10", [1e-5, 1.5e10]),
+        ("unit_price", "unit_price", "1.50 2.25", [1.5, 2.25]),
+    ],
+)
+def test_a_cell_that_a_number_would_respell_is_never_guessed_at(read, header, column, cells, values):
+    text = f"{header},out\n" + "".join(f"{cell},{at}\n" for at, cell in enumerate(cells.split()))
+    if values is None:
+        with pytest.raises(SymbolonError, match="which as a number is") as raised:
+            read("t.csv", text, column, "out", None, None)
+        assert f"`{header}:text`" in raised.value.hint
+    else:
+        cases = read("t.csv", text, column, "out", None, None).blueprint.cases
+        assert [case.input[header] for case in cases] == values
+
+
+def test_five_and_five_point_zero_are_two_inputs(read):
+    table = read("t.csv", "n,out\n5,a\n5.0,b\n5,a\n", "n", "out", None, None)
+    assert [repr(case.input["n"]) for case in table.blueprint.cases] == ["5", "5.0"]
+    assert [each.reason for each in table.omissions] == ["it repeats line 2"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("a,1,2\nb,2,4\nTotal,3,6", "a b"),
+        ("a,1,2\nb,2,4\nGrand total:,,9", "a b"),
+        ("a,1,2\nb,2,4\nSubtotal,3,6\nc,4,8\nd,5,10\nSubtotal,9,18\nTOTAL,12,24", "a b c d"),
+        ("a,1,2\nb,2,4\nAverage,1.5,3", "a b"),
+        ("a,1,2\nb,2,4\nTotal,=SUM(B2:B3),7", "a b"),
+        ("a,1,2\nb,2,4\ntotal,5,10", "a b total"),
+        ("a,x,ax\nTotal,y,Totaly", "a Total"),
+    ],
+)
+def test_a_row_of_totals_is_no_case_but_the_word_may_be_an_input(read, rows, kept):
+    table = read("t.csv", f"text,times,out\n{rows}\n", error=None, note=None)
+    assert [case.input["text"] for case in table.blueprint.cases] == kept.split()
+    assert len(table.omissions) == len(rows.splitlines()) - len(kept.split())

@@ -90,7 +90,11 @@ class CodeStudy:
         cases = [case for each in list(distinct.values())[::step] if (case := self._replayed(each))]
         if self._unusable and not cases:
             reason = self._unusable.most_common(1)[0][0]
-            raise CannotAdoptError(f"no call of {self._probe.label} can be an example: {reason}")
+            has_secret = any(
+                "secret" in each for call in calls for each in (call.outcome, *call.arguments.values())
+            )
+            hint = "have the command pass a made-up value that is in no variable" if has_secret else None
+            raise CannotAdoptError(f"no call of {self._probe.label} can be an example: {reason}", hint=hint)
         return cases
 
     def _replayed(self, seen: SeenInput) -> Case | None:

@@ -55,6 +55,8 @@ class Parameters:
 
     def members_in(self, call: SeenCall) -> dict[str, Any]:
         """Return the arguments as members, without those that are their defaults."""
+        if variable := call.outcome.get("secret"):
+            raise UnusableCallError(f"its result holds the value of {variable}, which is a secret")
         members = {}
         for name, given in call.arguments.items():
             parameter = self._by_name[name]
@@ -68,6 +70,8 @@ class Parameters:
 
     def _fault_in(self, parameter: ParameterFacts, call: SeenCall) -> str | None:
         given = call.arguments[parameter.name]
+        if "secret" in given:
+            return f"holds the value of {given['secret']}, which is a secret"
         if "opaque" in given or parameter.fault:
             return f"is {given.get('opaque', parameter.fault)}, which is no data"
         if parameter.name not in self._members:

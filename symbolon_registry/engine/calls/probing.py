@@ -82,6 +82,8 @@ class Routine:
     returns: dict[str, Any] | None
     place: str | None
     """Names its code object, if it has one."""
+    enclosed: dict[str, Any]
+    """Tells it from other functions with that code, as `probe.wrappers` describes."""
     owner: str | None
     is_decorated: bool
     """Its caller may get another result than its code returns."""
@@ -262,17 +264,21 @@ def open_probe(
     )
 
 
-def _watched(facts: CodeFacts) -> dict[str, dict[str, Any]]:
-    routines = reversed(facts.routines.items())  # Of two names for one method, the first counts.
-    return {
-        routine.place: {
-            "label": label,
-            "owner": routine.owner,
-            "parameters": [each.name for each in routine.parameters],
-        }
-        for label, routine in routines
-        if routine.place
-    }
+def _watched(facts: CodeFacts) -> dict[str, list[dict[str, Any]]]:
+    """Tell the recorder what to watch. Of two names for one method, it takes the first."""
+    watched: dict[str, list[dict[str, Any]]] = {}
+    for label, routine in facts.routines.items():
+        if routine.place:
+            parameters = [each.name for each in routine.parameters]
+            watched.setdefault(routine.place, []).append(
+                {
+                    "label": label,
+                    "owner": routine.owner,
+                    "enclosed": routine.enclosed,
+                    "parameters": parameters,
+                }
+            )
+    return watched
 
 
 def _calls_in(events: Iterable[Mapping[str, Any]], process: str) -> list[SeenCall]:

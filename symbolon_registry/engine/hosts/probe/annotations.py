@@ -91,8 +91,8 @@ def _collection(kind: type, parts: tuple[Any, ...], around: tuple[Any, ...]) -> 
         has_number_keys = keys.get("type") in ("integer", "number")
         return {"type": "object", "additionalProperties": items, "has_number_keys": has_number_keys}
     if kind is tuple and parts and ... not in parts:
-        items = [type_of_annotation(part, around) for part in parts]
-        return {"type": "array", "prefixItems": items, "minItems": len(items), "maxItems": len(items)}
+        fixed = [type_of_annotation(part, around) for part in parts]
+        return {"type": "array", "prefixItems": fixed, "minItems": len(fixed), "maxItems": len(fixed)}
     if issubclass(kind, (abc.Sequence, abc.Set)) or kind in _LIST_KINDS:
         return {"type": "array", "items": type_of_annotation(parts[0], around) if parts else {}}
     if getattr(kind, "_is_protocol", False):

@@ -15,22 +15,18 @@ import os
 import sys
 import threading
 from collections import Counter, abc
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, Callable  # noqa: UP035
 
 from ..calling import CallingError, to_json
+from .environment import EnvironmentSecrets
+from .wrappers import identity_of, place_of
 
 MOST_CALLS = 5000
 MOST_STEPS = 40
 _MOST_CHARACTERS = 20_000
 _PLAIN = (type(None), bool, int, float, str, list, tuple, dict)
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-
-
-def place_of(code: CodeType) -> str:
-    """Name a code object in a way that holds in any process."""
-    file = code.co_filename if code.co_filename.startswith("<") else os.path.realpath(code.co_filename)
-    return f"{file}:{code.co_firstlineno}:{code.co_name}"
 
 
 def captured(value: Any) -> dict[str, Any]:
@@ -83,13 +79,18 @@ def _classes_in(value: Any) -> list[str]:
 class Recorder:
     """Emits an event when a watched function is entered from outside, and another when it ends.
 
-    `watched` gives, by `place_of`, each function's `label` and `parameters`, and a method's `owner`.
+    `watched` lists, by `place_of`, the functions that run that code. Each has its `label`, its `parameters`,
+    what it has `enclosed`, and for a method its `owner`. A value that holds a secret is never emitted:
+    `{"secret"}` with the variable's name takes its place.
     """
 
-    def __init__(self, watched: dict[str, dict[str, Any]], emit: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(
+        self, watched: dict[str, list[dict[str, Any]]], emit: Callable[[dict[str, Any]], None]
+    ) -> None:
         self._watched = watched
         self._names = {place.rpartition(":")[2] for place in watched}
         self._emit = emit
+        self._secrets = EnvironmentSecrets()
         self._running: dict[int, FrameType] = {}
         """By thread, the watched call that is under way. Those that it makes are its own business."""
         self._numbers: dict[FrameType, int] = {}
@@ -118,9 +119,11 @@ class Recorder:
     def _enter(self, frame: FrameType) -> bool:
         """Record a call unless it is a repeat or a step too many. Returns whether the frame is watched."""
         code = frame.f_code
-        if len(self._kept) >= MOST_CALLS or not (watch := self._watched.get(place_of(code))):
+        if len(self._kept) >= MOST_CALLS or not (sharing := self._watched.get(place_of(code))):
             return False
         values = frame.f_locals
+        if not (watch := next((each for each in sharing if _has_enclosed(values, each["enclosed"])), None)):
+            return False
         instance = values.get(code.co_varnames[0]) if watch["owner"] and code.co_varnames else None
         if watch["owner"] and type(instance).__name__ != watch["owner"]:
             return False
@@ -128,7 +131,7 @@ class Recorder:
             self._steps[id(instance)] += 1
             if self._steps[id(instance)] > MOST_STEPS:  # One busy object must not use up `MOST_CALLS`.
                 return True
-        arguments = {name: captured(values[name]) for name in watch["parameters"] if name in values}
+        arguments = {name: self._captured(values[name]) for name in watch["parameters"] if name in values}
         is_repeat = not watch["owner"] and repr(arguments) in self._seen
         if not is_repeat or code.co_flags & _RESUMABLE:
             self._seen.add(repr(arguments))
@@ -147,12 +150,27 @@ class Recorder:
             return
         number = self._numbers.pop(frame)
         outcome = (
-            captured(None if result is self._kept[number] else result) if has_returned else {"raised": True}
+            self._captured(None if result is self._kept[number] else result)
+            if has_returned
+            else {"raised": True}
         )
         self._emit({"number": number, "outcome": outcome})
 
+    def _captured(self, value: Any) -> dict[str, Any]:
+        copy = captured(value)
+        variable = self._secrets.variable_in(json.dumps(copy.get("value"), ensure_ascii=False))
+        return {"secret": variable} if variable else copy
 
-def record_into(folder: str, watched: dict[str, dict[str, Any]]) -> None:
+
+def _has_enclosed(values: abc.Mapping[str, Any], enclosed: dict[str, Any]) -> bool:
+    """Whether a frame with these local `values` is that of the watched function, and of no sibling of it."""
+    try:
+        return all(identity_of(values.get(name)) == identity for name, identity in enclosed.items())
+    except Exception:  # The program that is being watched must never notice.
+        return False
+
+
+def record_into(folder: str, watched: dict[str, list[dict[str, Any]]]) -> None:
     """Start recording, with a file for each process. An event is written at once, so no exit loses it."""
     file = os.open  # A test may well replace `open`.
     flags, write, close, dumps = os.O_WRONLY | os.O_CREAT | os.O_APPEND, os.write, os.close, json.dumps

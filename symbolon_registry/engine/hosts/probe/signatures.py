@@ -7,7 +7,8 @@ from typing import Any
 
 from ..calling import Callee, annotations_of
 from .annotations import NoDataError, type_of_annotation
-from .recorder import captured, place_of
+from .recorder import captured
+from .wrappers import enclosed_by, identity_of, place_of
 
 _OPERATORS = ("__getitem__", "__setitem__", "__delitem__", "__contains__", "__len__", "__call__")
 _FRAMEWORKS = ("builtins", "enum", "pydantic", "typing")
@@ -70,6 +71,7 @@ def _constructor(kind: Any) -> dict[str, Any]:
         "parameters": _parameters(Callee(kind), 0),
         "returns": None,
         "place": code and place_of(code),
+        "enclosed": enclosed_by(inspect.unwrap(kind.__init__)),
         "owner": kind.__name__,
         "is_decorated": True,  # What `__init__` returns is not what the call gives.
     }
@@ -77,7 +79,10 @@ def _constructor(kind: Any) -> dict[str, Any]:
 
 def _signature(function: Any, owner: type | None, skip: int = 0) -> dict[str, Any]:
     routine = function if _code_of(function) or inspect.isroutine(function) else type(function).__call__
-    code = _code_of(routine)
+    code, unwrapped = _code_of(routine), inspect.unwrap(routine)
+    enclosed = enclosed_by(getattr(unwrapped, "__func__", unwrapped))
+    if code and routine is not function and (identity := identity_of(function)):
+        enclosed[code.co_varnames[0]] = identity  # The `self` of a decorator that is a class.
     try:
         returns = type_of_annotation(annotations_of(routine)["return"])
     except (KeyError, NoDataError):
@@ -86,6 +91,7 @@ def _signature(function: Any, owner: type | None, skip: int = 0) -> dict[str, An
         "parameters": _parameters(Callee(function), skip),
         "returns": returns,
         "place": code and place_of(code),
+        "enclosed": enclosed,
         "owner": owner and owner.__name__,
         "is_decorated": hasattr(function, "__wrapped__"),
     }

@@ -1,0 +1,143 @@
+"""What the recorder of `init --from` takes down, and what it must not."""
+
+import base64
+import sys
+import types
+from urllib.parse import quote
+
+import pytest
+
+from symbolon_registry.engine.calls.probing import CodeFacts, _watched
+from symbolon_registry.engine.hosts.probe.environment import EnvironmentSecrets
+from symbolon_registry.engine.hosts.probe.recorder import Recorder
+from symbolon_registry.engine.hosts.probe.signatures import describe
+from symbolon_registry.engine.protocol import reader_of
+from tests.support import write_files
+
+SECRET = "s3cr3t/made+up=value"
+SHARED = """
+import functools
+
+def trimmed(check):
+    calls = 0
+    def inner(text):
+        nonlocal calls
+        calls += 1
+        return check(text.strip())
+    return inner
+
+def wrapped(check):
+    @functools.wraps(check)
+    def inner(text):
+        return check(text)
+    return inner
+
+def by_default(check):
+    return lambda text, check=check: check(text)
+
+class Counted:
+    def __init__(self, check):
+        self.check, self.calls = check, 0
+    def __call__(self, text):
+        self.calls += 1
+        return self.check(text)
+
+def shorter_than(limit):
+    return lambda text: len(text) < limit
+
+def one(text): return 1
+def two(text): return 2
+"""
+
+
+def recorded(source, name, script):
+    """Describe one copy of a module and run another, as two processes would."""
+    first, second = types.ModuleType("code"), types.ModuleType("code")
+    for module in (first, second):
+        exec(compile(source, "<code>", "exec"), vars(module))
+    facts = reader_of(CodeFacts).validate_python({**describe(getattr(first, name), first), "module": "code"})
+    events, before = [], sys.getprofile()
+    sys.setprofile(Recorder(_watched(facts), events.append)._hook)
+    try:
+        exec(script, vars(second))
+    finally:
+        sys.setprofile(before)
+    return events
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "trimmed(one), trimmed(two)",
+        "trimmed(trimmed(one)), trimmed(trimmed(two))",
+        "wrapped(trimmed(one)), wrapped(trimmed(two))",
+        "trimmed(functools.lru_cache(one)), trimmed(functools.lru_cache(two))",
+        "trimmed(str.upper), trimmed(str.lower)",
+        "by_default(one), by_default(two)",
+        "Counted(one), Counted(two)",
+        "shorter_than(4), shorter_than(9)",
+    ],
+)
+def test_a_function_that_shares_its_code_gives_no_calls_to_the_one_named(pair):
+    events = recorded(f"{SHARED}\nmine, other = {pair}", "mine", "mine('a'); other('private'); mine('b')")
+    assert [each["arguments"]["text"]["value"] for each in events if "arguments" in each] == ["a", "b"]
+
+
+def test_methods_that_share_a_decorator_keep_their_names():
+    source = """
+def logged(method):
+    def inner(self, n):
+        return method(self, n)
+    return inner
+
+class Sum:
+    @logged
+    def add(self, n): return n
+    @logged
+    def take(self, n): return -n
+"""
+    events = recorded(source, "Sum", "it = Sum(); it.take(1); it.add(2)")
+    assert [each["label"] for each in events if "label" in each] == ["take", "add"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        SECRET,
+        {"headers": [f"Bearer {SECRET}"]},
+        {SECRET: 1},
+        SECRET.encode(),
+        f"https://host/?key={quote(SECRET, safe='')}",
+        *(base64.b64encode(f"{user}:{SECRET}".encode()).decode() for user in ("a", "ab", "abc")),
+    ],
+)
+def test_a_secret_is_in_no_event_even_if_the_program_sets_it(monkeypatch, value):
+    monkeypatch.setenv("SHOP_API_KEY_2", "")
+    script = f"import os; os.environ['SHOP_API_KEY_2'] = {SECRET!r}; echo({value!r})"
+    call, ending = recorded("def echo(it): return it", "echo", script)
+    assert call["arguments"]["it"] == ending["outcome"] == {"secret": "SHOP_API_KEY_2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text", "is_secret"),
+    [
+        ("DATABASE_URL", "postgres://shop:hunter22@db/shop", "hunter22", True),
+        ("CARD_PIN", "4821", "[4821]", True),
+        ("CARD_PIN", "4821", "148210", False),
+        ("USE_AUTH", "true", "true", False),
+        ("TOKEN_FILE", "/run/token", "/run/token", False),
+        ("KEYBOARD", "dvorak-left", "dvorak-left", False),
+    ],
+)
+def test_which_variables_are_secret(monkeypatch, name, value, text, is_secret):
+    monkeypatch.setenv(name, value)
+    assert EnvironmentSecrets().variable_in(text) == (name if is_secret else None)
+
+
+@pytest.mark.slow
+def test_a_secret_in_the_copied_code_stops_init(symbolon, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", SECRET)
+    write_files(symbolon.cwd, {"shop.py": f"KEY = {SECRET!r}\ndef f(n: int): return n"})
+    said = symbolon("init", "acme/shop", "--from", "shop.py:f", status=1).stderr
+    assert "shop.py holds the value of SHOP_TOKEN" in said
+    assert not (symbolon.cwd / "contracts").exists()
