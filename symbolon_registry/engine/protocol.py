@@ -95,6 +95,8 @@ class Job:
     probe: bool = False
     """Try only the first inputs of each property."""
     call_limits: CallLimits | None = None
+    answer_seconds: float | None = None
+    """How long the implementation may take over one call, once it has started."""
     inputs: list[Any] = field(default_factory=list)
     search: Search | None = None
 

@@ -1,7 +1,7 @@
 """The messages of a job that searches for inputs on which some code differs from the reference.
 
-Such a job carries one `Order`, and its worker answers with `SearchResult`s. A gist is a hash of all that a
-caller can see of one call. Equal gists mean equal results; unequal ones are looked at more closely.
+Such a job carries one `Order`, and its worker answers with `SearchResult`s. Results are first compared by
+a hash of all that a caller can see of them. Only those whose hashes differ are looked at more closely.
 """
 
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Slip:
 
 @dataclass(frozen=True)
 class Transcript:
-    """The input and the gist of each call that one check made of the reference, in order."""
+    """The input and the result's hash of each call that one check made of the reference, in order."""
 
     step: str
     calls: list[tuple[str, int]]
@@ -40,7 +40,7 @@ class Survey:
     """Inputs that fit the schema, and what the reference was seen to do with them."""
 
     samples: list[tuple[str, int, int]]
-    """Each has the input, the gist of the result, and the place of its path in `paths`."""
+    """Each has the input, the hash of the result, and the place of its path in `paths`."""
     paths: list[list[int]]
     """The lines that a call ran, by `line_id`. Empty for a call that was too long to follow."""
     lines_on_import: list[int]
@@ -54,11 +54,10 @@ class Survey:
 class Expectations:
     """The inputs of a comparison, with the reference's answers.
 
-    If complete, they depend only on the contract, the seed and the versions of the tools.
+    They depend only on the contract, the seed and the versions of the tools.
     """
 
     cases: list[tuple[Any, Answer]]
-    is_complete: bool
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,6 @@ class Disagreement:
     input: Any
     expected: Answer
     actual: Answer
-    by_accident: bool = False
-    """The reference raises an exception that the contract does not use for refusing."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ class SurveyOrder:
     """Explore around the examples and `inputs`. Gives a `Survey`."""
 
     inputs: list[str]
-    seconds: float
+    cpu_seconds: float
     kind: Literal["survey"] = "survey"
 
 
@@ -100,7 +97,6 @@ class ExpectOrder:
     """Explore around the examples and the first inputs of the job's steps. Gives `Expectations`."""
 
     count: int
-    seconds: float
     kind: Literal["expect"] = "expect"
 
 
@@ -146,3 +142,5 @@ class Search:
     seed: int
     survivors: list[str]
     """The files of the documented survivors. No input on which one differs from the reference is used."""
+    fatal_inputs: list[str] = field(default_factory=list)
+    """Inputs on which the reference took an earlier worker down with it. They are not used either."""

@@ -65,6 +65,11 @@ class HardeningReport:
     """The time limit was not reached."""
 
     @property
+    def shortfall(self) -> str:
+        """Say what a hardening that is not complete has left out."""
+        return f"{self.untried:,} slips were not tried" if self.untried else "the search was cut short"
+
+    @property
     def strength(self) -> Strength:
         return Strength(self.slips, self.killed, self.undecided, len(self.holes))
 

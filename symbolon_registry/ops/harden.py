@@ -22,7 +22,7 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.search_protocol import Slip
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.project.folder import ProjectFolder
-from symbolon_registry.support.errors import SymbolonError, UsageError
+from symbolon_registry.support.errors import SymbolonError, UnfinishedError, UsageError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, loads
 
@@ -59,9 +59,14 @@ class HardenResult(HardeningReport):
     path: Path | None = field(default=None, metadata=NOT_IN_JSON)
 
     @property
-    def error(self) -> HolesError | None:
-        hint = "read the examples that were added, and keep them" if self.written else None
-        return HolesError(f"{self.alias} has {self.strength}", hint=hint) if self.holes else None
+    def error(self) -> HolesError | UnfinishedError | None:
+        if self.holes:
+            hint = "read the examples that were added, and keep them" if self.written else None
+            return HolesError(f"{self.alias} has {self.strength}", hint=hint)
+        if not self.complete:
+            message = f"the hardening of {self.alias} could not finish: {self.shortfall}"
+            return UnfinishedError(message, hint="--seconds allows more time")
+        return None
 
 
 def harden(
@@ -90,9 +95,8 @@ def harden(
         report, lines = hardener.close_holes(archive, report)
         written = _add_examples(ref, archive, lines)
     if not report.complete:
-        left = f"{report.untried:,} slips were not tried" if report.untried else "the search was cut short"
         engine.observer.warn(
-            f"the time limit of {seconds:g} s was reached, and {left}; --seconds allows more"
+            f"the time limit of {seconds:g} s was reached, and {report.shortfall}; --seconds allows more"
         )
     elif not report.slips:
         engine.observer.warn(

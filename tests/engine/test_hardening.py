@@ -124,6 +124,7 @@ def test_a_time_limit_leaves_slips_untried_and_nothing_kept(symbolon):
     assert (outcome["result"]["slips"], outcome["result"]["complete"]) == (0, False)
     assert "slips were not tried" in outcome["warnings"][0]
     assert symbolon.result("show", folder)["strength"] is None
+    assert symbolon.error("harden", folder, "--seconds", 0.001, "--check", status=5)["code"] == "unfinished"
 
 
 def test_what_cannot_be_hardened_is_refused_with_the_cause(symbolon, monkeypatch):
@@ -154,15 +155,6 @@ def test_a_difference_fails(symbolon):
     failed = outcome["result"]["checks"][-1]
     alone = symbolon.result(*failed["repeat"].split()[1:], status=1)["checks"]
     assert [check["problems"] for check in alone] == [failed["problems"]]
-
-
-def test_two_refusals_agree(symbolon):
-    folder = write_contract(symbolon.cwd)
-    (symbolon.cwd / "impl.py").write_text(
-        REFERENCE.replace("raise ValueError", 'raise (ValueError if data["text"] == " " else KeyError)')
-    )
-    result = symbolon.result("test", folder, "impl.py", "--strict")
-    assert (result["differences"], result["compared"]) == ([], 50)
 
 
 @pytest.mark.parametrize("reason", ["--no-compare", "--allow-network", "-kexamples", "[requires]"])

@@ -185,6 +185,8 @@ def _harden_lines(result: "ops.harden.HardenResult") -> Iterator[Line]:
         if len(silent) > _MOST_UNDECIDED:
             yield faint(f"  and {len(silent) - _MOST_UNDECIDED:,} more; --json lists them all")
     verdict = (bad if result.holes else good)(str(result.strength))
+    if not result.holes and not result.complete:
+        verdict = notice(f"unfinished, since {result.shortfall}")
     yield [f"{result.alias}: ", verdict, f" ({result.killed:,} killed, {result.undecided:,} undecided)"]
     if result.written:
         yield [good("Added"), f" {count(len(result.written), 'example')} to {result.path}"]

@@ -31,12 +31,18 @@ def same(expected, actual):
         return math.isclose(expected, actual, rel_tol=1e-9, abs_tol=0 if expected else 1e-9)
     return expected == actual and isinstance(expected, bool) == isinstance(actual, bool)'''
 
+_IN_SCOPE = '''\
+def in_scope(data):
+    """Return False for an input that the contract leaves open. Nothing is then asked about it."""
+    return True'''
+
 _TOTAL = '''\
 @given(data=inputs)
 def test_every_input_gets_an_output_or_a_refusal(impl, data):
     """A crash, or a result that is no `Output`, fails in spite of the `suppress`."""
-    with suppress(Exception):
-        impl(data)'''
+    if in_scope(data):
+        with suppress(Exception):
+            impl(data)'''
 
 _ANY_OF = f'''\
 def test_a_case_with_several_right_answers_gets_one_of_them(impl):
@@ -46,25 +52,33 @@ def test_a_case_with_several_right_answers_gets_one_of_them(impl):
 
 _AGREES = '''\
 def test_agrees_with_the_reference(impl, data):
-    expected = reference_outcome(data)
+    expected = reference_outcome(data) if in_scope(data) else NO_ANSWER
+    if expected is NO_ANSWER:
+        return
     try:
         actual = impl(data).model_dump(by_alias=True)
-    except Exception:
-        if expected is None:
+    except Exception as error:
+        if expected is REFUSAL and not isinstance(error, NameError | AttributeError):
             return
         raise
-    assert expected is not None, "the reference refuses this input"
+    assert expected is not REFUSAL, "the reference refuses this input"
     assert same(expected, actual), f"the reference gives {expected}"'''
 
 _REFERENCE_OUTCOME = '''\
+REFUSAL, NO_ANSWER = object(), object()
+CRASHES = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, RuntimeError, TypeError)
+
+
 def reference_outcome(data):
-    """Return the reference's output, or None if it refuses. Where it has no `Output`, nothing is asked."""
+    """Return the reference's output or its REFUSAL. Where it crashes, nothing is asked."""
     try:
         output = reference(deepcopy(data))
     except (CallingError, ImportError, MemoryError, SystemExit):
         reject()
-    except Exception:
-        return None
+    except ValueError:
+        return REFUSAL
+    except Exception as error:
+        return NO_ANSWER if isinstance(error, CRASHES) else REFUSAL
     try:
         text = json.dumps(output, allow_nan=False)
         return Output.model_validate_json(text, strict=True).model_dump(by_alias=True)
@@ -111,7 +125,7 @@ def reference_properties(inputs: Expression, pair: Sequence[Case]) -> str:
 
 def _module(imports: Sequence[str], inputs: Expression, parts: Sequence[str]) -> str:
     comment = "# Small values, and some from the examples. Widen them as far as the code is meant to go."
-    body = "\n\n\n".join([f"{comment}\n{laid_out(prefixed('inputs = ', inputs))}", *parts])
+    body = "\n\n\n".join([f"{comment}\n{laid_out(prefixed('inputs = ', inputs))}", _IN_SCOPE, *parts])
     standard = "\n".join(line for line, use in _STANDARD_IMPORTS.items() if use in body)
     others = "\n".join([imports[0], "from hypothesis import strategies as st", *imports[1:]])
     return "\n\n".join([_HEAD, standard, others, body]) + "\n"

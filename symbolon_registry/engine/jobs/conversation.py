@@ -1,6 +1,7 @@
 """The engine's side of one job: hears the worker, passes on its calls, and keeps the clock."""
 
 import json
+import math
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -69,6 +70,8 @@ class JobOutcome:
     results: list[SearchResult] = field(default_factory=list)
     crashed: bool = False
     """The worker died, so the steps after the last finding were not tried."""
+    fatal_input: str = ""
+    """The input that the worker's own subject was busy with when the worker died, if it left a note."""
     spoiled: bool = False
     """A pause or a busy machine made a call seem to hang, so the job must be done again."""
     reads: list[str] = field(default_factory=list)
@@ -83,6 +86,10 @@ class JobOutcome:
 
 
 class _OutOfTimeError(Exception):
+    pass
+
+
+class _NoAnswerError(Exception):
     pass
 
 
@@ -107,6 +114,9 @@ class Conversation:
         self._file = self._job.subject
         self._pending_input = ""
         self._call_began = 0.0
+        # The first call also starts the implementation, which may take as long as a whole run.
+        has_limit = self._job.answer_seconds is not None
+        self._answer_seconds = self.assignment.settings.timeout_seconds if has_limit else math.inf
         # A mutant may hang for this long, and that time is given back.
         self._grace = self._job.call_limits.clock_seconds + 1 if self._job.call_limits else 0
 
@@ -124,6 +134,8 @@ class Conversation:
                 raise _OutOfTimeError
         except _UnwantedError:
             return JobOutcome()
+        except _NoAnswerError as error:
+            self._cut_short("failed", str(error), printed_before(error))
         except _OutOfTimeError as error:
             cause = f"was still running at the time limit of {self.budget.seconds:g} s (timeout_seconds)"
             if self._pending_input:
@@ -152,6 +164,7 @@ class Conversation:
         self._pending_input, self._call_began = request.input_json.replace("\n", " "), self._clock.read()
         self.worker.send(make_call(self._pending_input, self._keep_waiting))
         self._pending_input = ""
+        self._answer_seconds = self._job.answer_seconds or math.inf
         self._outcome.seconds_in_calls += self._clock.read() - self._call_began
 
     def _record(self, finding: Finding) -> None:
@@ -166,13 +179,18 @@ class Conversation:
         if not self._started:
             if elapsed > _MOST_SECONDS_TO_START:
                 raise EngineError(f"a worker did not start within {_MOST_SECONDS_TO_START} s")
-        elif elapsed > (limit := self.budget.left + self._grace) and self._clock.read_exactly() > limit:
+        elif self._is_past(elapsed, self.budget.left + self._grace):
             raise _OutOfTimeError
+        elif self._pending_input and self._is_past(elapsed, self._call_began + self._answer_seconds):
+            raise _NoAnswerError(f"gives no answer within {self._answer_seconds:g} s")
         elif self._clock.clock_seconds > _MOST_STRETCH * max(1, self.budget.seconds):
             raise UnfinishedError(
                 f"the run could not finish within {self._clock.clock_seconds:.0f} s, for lack of a core",
                 hint="run it again when the machine is less busy",
             )
+
+    def _is_past(self, elapsed: float, limit: float) -> bool:
+        return elapsed > limit and self._clock.read_exactly() > limit
 
     def _note_crash(self, ended: Ended) -> None:
         cause = ended.cause
@@ -191,6 +209,7 @@ class Conversation:
                     self._outcome.spoiled = name == "SIGALRM" and worked < 0.8 * limits.clock_seconds
                     cause, self._clock = f"hung: one call {hang}", Stopwatch()
         self._outcome.crashed = True
+        self._outcome.fatal_input = self.worker.call_under_way().decode(errors="replace").strip()
         self._cut_short("failed", cause)
 
     def _cut_short(self, status: StepStatus, cause: str, printed: str = "") -> Problem:

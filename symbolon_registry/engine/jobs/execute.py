@@ -68,6 +68,10 @@ class Executor:
         """Queue one job. It is dropped, even halfway, once `is_wanted` says no."""
         return self.pool.submit(partial(self._run, job, None, is_wanted))
 
+    def submit_within(self, job: Job, seconds: float, driver: NewDriver | None = None) -> Future[JobOutcome]:
+        """Queue a job that has `seconds` of work to itself, and costs the budget nothing."""
+        return self.pool.submit(partial(replace(self, budget=TimeBudget(seconds))._run, job, driver))
+
     def submit_before(self, job: Job, deadline: float, driver: NewDriver | None = None) -> Future[JobOutcome]:
         """Queue a job that is cut short at `deadline`, by `time.monotonic`, and costs the budget nothing."""
 

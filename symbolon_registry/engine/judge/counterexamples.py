@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symbolon_registry.contract.steps import with_steps
-from symbolon_registry.contract.values import same, show
+from symbolon_registry.contract.values import show
+from symbolon_registry.engine.judge.differences import passes_example
 from symbolon_registry.engine.protocol import Call, Finding
 from symbolon_registry.support.errors import Problem
 
@@ -22,7 +23,7 @@ def explain(finding: Finding, answers: Sequence[Finding] = (), tolerance: float 
     right = {answer.step: answer.calls[0] for answer in answers if answer.calls}
     for place, call in enumerate(finding.calls):
         answer = right.get(str(place))
-        if answer and not answer.breach and not agrees(answer, call, tolerance):
+        if answer and answer.outcome and not passes_example(answer.outcome, call, tolerance):
             if call is not finding.calls[-1]:
                 problem = replace(problem, actual=result_of(call), actual_json=call.outcome)
             problem = replace(problem, expected=result_of(answer), expected_json=answer.outcome)
@@ -31,13 +32,6 @@ def explain(finding: Finding, answers: Sequence[Finding] = (), tolerance: float 
     last = finding.calls[-1]
     note = f"found by {finding.step}; this is the result that failed, so put the right one in its place"
     return with_steps(replace(problem, example=example_line(last.input, last, note)), tolerance)
-
-
-def agrees(expected: Call, actual: Call, tolerance: float) -> bool:
-    """Whether `actual` would pass the example made of `expected`."""
-    if expected.raises or actual.raises or actual.breach:
-        return (expected.outcome or {}).get("raises") in (actual.raises or ())
-    return same(expected.output, actual.output, tolerance)
 
 
 def result_of(call: Call) -> str:

@@ -8,16 +8,29 @@ from symbolon_registry.contract.values import mismatches, same
 from symbolon_registry.engine.protocol import Call, Finding
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
 
+ANY_EXCEPTION = "Exception"
+SIGNS_OF_A_BUG = frozenset({"AttributeError", "ImportError", "NameError", "RecursionError", "ReferenceError"})
+"""Exceptions of Python and JavaScript that come of a mistake in the code, and not of a bad input."""
+
 
 def answer_of(call: Call) -> Answer:
+    if call.raises:
+        return {"raises": call.raises[0]}
     return call.outcome or {"breach": call.breach}
 
 
-def differs(expected: Answer, actual: Answer, tolerance: float) -> bool:
-    """Two refusals agree, whatever their exceptions. Outputs are compared as those of examples are."""
-    if "output" in expected and "output" in actual:
-        return not same(expected["output"], actual["output"], tolerance)
-    return not ("raises" in expected and "raises" in actual)
+def passes_example(expected: Answer, actual: Call, tolerance: float) -> bool:
+    """Whether the call would pass an example that states `expected`."""
+    if "raises" in expected:
+        return expected["raises"] in (actual.raises or ())
+    return not (actual.raises or actual.breach) and same(expected["output"], actual.output, tolerance)
+
+
+def differs(expected: Answer, actual: Call, tolerance: float) -> bool:
+    """Judge as an example would, except that a crash does not pass where any exception would do."""
+    if expected == {"raises": ANY_EXCEPTION} and SIGNS_OF_A_BUG.intersection(actual.raises or ()):
+        return True
+    return not passes_example(expected, actual, tolerance)
 
 
 def disagreements(
@@ -28,7 +41,7 @@ def disagreements(
     return [
         Disagreement(value, expected, answer_of(call))
         for place, (value, expected) in enumerate(cases)
-        if (call := calls.get(str(place))) and differs(expected, answer_of(call), tolerance)
+        if (call := calls.get(str(place))) and differs(expected, call, tolerance)
     ]
 
 
@@ -43,10 +56,7 @@ def one_of_each_kind(found: Sequence[Disagreement]) -> list[Disagreement]:
 
 def example_for(found: Disagreement, note: str) -> str:
     """A line for examples.jsonl that holds any implementation to the reference's answer."""
-    answer = found.expected
-    if found.by_accident:
-        answer, note = {"raises": "Exception"}, f"{note}; the reference fails here with {answer['raises']}"
-    line = json.dumps({"input": found.input, **answer, "note": note}, ensure_ascii=False)
+    line = json.dumps({"input": found.input, **found.expected, "note": note}, ensure_ascii=False)
     return "".join(each if _is_plain(each) else json.dumps(each)[1:-1] for each in line)
 
 

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from symbolon_registry.contract.layout import REFERENCE
@@ -13,10 +13,11 @@ from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.execute import Executor
 from symbolon_registry.engine.processes.forking import can_fork
 from symbolon_registry.engine.protocol import Finding, Inspection, Job, is_example
+from symbolon_registry.engine.search.exploring import avoiding, explore
 from symbolon_registry.engine.search.holes import judge_slips
 from symbolon_registry.engine.search_protocol import Order, Slip, SlipVerdict, Survey, Transcript
 from symbolon_registry.engine.strength import HardeningReport
-from symbolon_registry.support.errors import InvalidContractError
+from symbolon_registry.support.errors import InvalidContractError, UnfinishedError
 from symbolon_registry.support.observer import Observer
 
 MakeSlips = Callable[[Sequence[str], Collection[str]], list[Slip]]
@@ -36,6 +37,7 @@ class Hardening:
     seed: int
     seconds: float
     observer: Observer
+    _fatal_inputs: list[str] = field(default_factory=list)
 
     def report(self, make_slips: MakeSlips) -> HardeningReport:
         """The time is counted from when the reference has passed the spec."""
@@ -55,7 +57,7 @@ class Hardening:
         return judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
 
     def _job(self, order: Order, steps: Sequence[str] = ()) -> Job:
-        return plan.search_job(order, self.inspection, self.seed, steps)
+        return avoiding(plan.search_job(order, self.inspection, self.seed, steps), self._fatal_inputs)
 
     def _record(self) -> list[Transcript]:
         jobs = plan.spec_jobs(REFERENCE, self.inspection.examples, self.inspection.properties)
@@ -67,15 +69,20 @@ class Hardening:
     def _survey(self, transcripts: Sequence[Transcript]) -> Survey:
         inputs = [text for each in transcripts for text, _ in each.calls]
         job = self._job(messages.SurveyOrder(inputs, self.seconds * _SURVEY_SHARE))
-        deadline = time.monotonic() + self.seconds + self.executor.settings.timeout_seconds
-        outcome = self.executor.submit_before(job, deadline).result()
+        seconds = self.seconds + self.executor.settings.timeout_seconds
+        outcome, self._fatal_inputs = explore(self.executor, job, seconds)
+        if any(each.status == "timeout" for each in outcome.findings):
+            raise UnfinishedError(
+                f"the reference of {self.executor.name} could not be explored within {seconds:g} s",
+                hint="--seconds allows more",
+            )
         self._require_passed(outcome.findings)
         return outcome.results_of(Survey)[0]
 
     def _require_passed(self, findings: Sequence[Finding]) -> None:
         if problem := next((each.problem for each in findings if each.problem), None):
             raise InvalidContractError(
-                f"{self.executor.name} cannot be hardened, since its reference fails: {problem}",
+                f"{self.executor.name} cannot be hardened: {problem}",
                 hint="`symbolon validate DIR` shows every problem",
             )
 

@@ -49,7 +49,7 @@ def _fewest_examples(shown: Mapping[Slip, Sequence[Disagreement]]) -> list[str]:
             cases[text] = found
     chosen = []
     while closes:
-        text = min(closes, key=lambda each: (cases[each].by_accident, -len(closes[each]), complexity(each)))
+        text = min(closes, key=lambda each: (-len(closes[each]), complexity(each)))
         closed = closes.pop(text)
         chosen.append((closed[0].file, closed[0].line, example_for(cases[text], _note(closed))))
         left = {other: [slip for slip in slips if slip not in closed] for other, slips in closes.items()}

@@ -15,6 +15,8 @@ from symbolon_registry.contract.layout import MANIFEST, MODELS, PROPERTIES, REFE
 from symbolon_registry.engine.protocol import LOAD, Event, Inspection, SpecSettings, Started
 from symbolon_registry.engine.worker import generation
 from symbolon_registry.engine.worker.folder import ContractFolder
+from symbolon_registry.engine.worker.interface import LocalInterface
+from symbolon_registry.engine.worker.scope import Scope
 from symbolon_registry.support.errors import Problem
 
 
@@ -52,7 +54,15 @@ def inspect_properties(
     }
     problems = [*filter(None, faults.values()), *_module_problems(module, folder, settings), *watch.problems]
     names = [] if watch.problems else [name for name, fault in faults.items() if not fault]
-    return Inspection({"properties": problems}, properties=names, warnings=list(idle_classes(module)))
+    warnings = [*idle_classes(module), *_doubts_about_the_scope(folder)]
+    return Inspection({"properties": problems}, properties=names, warnings=warnings)
+
+
+def _doubts_about_the_scope(folder: ContractFolder) -> list[str]:
+    with suppress(Exception):  # The models or the examples are faulty, which their own checks report.
+        if (scope := Scope(folder)).is_limited:
+            return scope.doubts(LocalInterface(folder, stale_schemas=True))
+    return []
 
 
 def _module_problems(module: ModuleType, folder: ContractFolder, settings: SpecSettings) -> Iterator[Problem]:

@@ -60,10 +60,13 @@ class PropertyJobs:
     def search(self, search: Search, remote: Function, emit: Callable[[Event], None]) -> None:
         """`remote` calls the implementation, if the job has one."""
         try:
-            oracle = Oracle(self._folder, self._assignment, search.survivors)
+            oracle = Oracle(self._folder, self._assignment, search)
         except BaseException as error:
             failure = Finding(LOAD, "failed", self._folder.load_failure(error, REFERENCE))
             emit(self._folder.missing_package(error, LOAD) or failure)
+            return
+        if fault := oracle.scope.fault(oracle.interface):
+            emit(Finding(LOAD, "fault", fault))
         else:
             emit(Finding(LOAD, "passed"))
             Searcher(oracle, search.seed, self.run, emit).carry_out(search.order, remote)

@@ -66,7 +66,7 @@ class KeptInspection:
 
 
 def _expectations_from_json(data: dict[str, Any]) -> Expectations:
-    return Expectations([(value, dict(answer)) for value, answer in data["cases"]], is_complete=True)
+    return Expectations([(value, dict(answer)) for value, answer in data["cases"]])
 
 
 class Replayer:
@@ -111,7 +111,7 @@ class Replayer:
         if kept := self._entries.get(key, _expectations_from_json):
             return JobOutcome(results=[kept])
         outcome = run.in_worker()
-        if (found := outcome.results_of(Expectations)) and found[0].is_complete:
+        if found := outcome.results_of(Expectations):
             self._entries.put(key, found[0])
         return outcome
 

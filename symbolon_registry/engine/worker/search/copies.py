@@ -12,7 +12,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from symbolon_registry.contract.layout import MODELS
 from symbolon_registry.engine.calls.exceptions import Breach
@@ -22,6 +22,26 @@ from symbolon_registry.engine.worker.search.watchdog import Watchdog
 
 _get_code = SourceFileLoader.get_code
 _decode = json.JSONDecoder().raw_decode
+
+
+class QuickResult(NamedTuple):
+    """A digest of an output or an exception: enough to see that two differ."""
+
+    hash: int
+    returned: bool
+    length: int
+
+    @classmethod
+    def of(cls, result: object) -> "QuickResult":
+        try:
+            text = (
+                f"{class_names(result)}{result.args}" if isinstance(result, BaseException) else repr(result)
+            )
+        except MemoryError:
+            raise Breach("ran out of memory") from None
+        except Exception:
+            text = ""
+        return cls(hash(text), not isinstance(result, BaseException), len(text))
 
 
 class CodeLoader:
@@ -102,20 +122,14 @@ class CodeCopy:
         files = (self._loader.file_of(getattr(each, "__file__", None)) for each in self.modules.values())
         return sorted({file for file in files if file and file.endswith(".py")})
 
-    def gist(self, input_json: str) -> tuple[int, bool]:
-        """Call the function, with none of the checks on its result. Returns the gist, and if it returned."""
+    def quick_call(self, input_json: str) -> QuickResult:
+        """Call the function, with none of the checks on its result. Raises `Breach` if it hangs or runs out
+        of memory."""
         try:
-            return gist_of(self._entered(self._function, _decode(input_json)[0])), True
+            return QuickResult.of(self._entered(self._function, _decode(input_json)[0]))
         except Breach:
             raise
+        except MemoryError:
+            raise Breach("ran out of memory") from None
         except BaseException as error:
-            return gist_of(error), False
-
-
-def gist_of(result: object) -> int:
-    try:
-        if isinstance(result, BaseException):
-            return hash(f"{class_names(result)}{result.args}")
-        return hash(repr(result))
-    except Exception:
-        return 0
+            return QuickResult.of(error)

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +10,7 @@ from itertools import zip_longest
 from random import Random
 from typing import Any
 
-from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
+from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine import search_protocol as messages
 from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.protocol import Event, Finding, is_example
@@ -17,7 +18,7 @@ from symbolon_registry.engine.search.inputs.hints import constants_in
 from symbolon_registry.engine.search.inputs.shrinking import complexity
 from symbolon_registry.engine.search_protocol import Disagreement, Slip, SlipVerdict
 from symbolon_registry.engine.worker.example_run import run_example
-from symbolon_registry.engine.worker.search.copies import CodeCopy, gist_of
+from symbolon_registry.engine.worker.search.copies import CodeCopy, QuickResult
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.search.slips import (
     NewCopy,
@@ -32,7 +33,8 @@ from symbolon_registry.engine.worker.search.witness import WitnessSearch
 from symbolon_registry.engine.worker.subject import Function
 
 _SURVEY_ATTEMPTS = 3000
-_LEAST_ATTEMPTS = 1000
+_USUAL_ATTEMPTS = 1000
+_MOST_ATTEMPTS_FOR_A_CASE = 20
 _SHARE_SWEPT = 0.6
 _SECONDS_TO_HANG = 0.1
 _TIMES_THE_REFERENCE = 20
@@ -51,11 +53,11 @@ class _Recorder:
         try:
             result = self._reference(value)
         except Exception as error:
-            self.calls.append((text, gist_of(error)))
+            self.calls.append((text, QuickResult.of(error).hash))
             raise
         finally:
             self.slowest = max(self.slowest, time.process_time() - started)
-        self.calls.append((text, gist_of(result)))
+        self.calls.append((text, QuickResult.of(result).hash))
         return result
 
 
@@ -75,14 +77,12 @@ class Searcher:
                     self._emit(finding)
                     self._emit(messages.Transcript(finding.step, recorder.calls, recorder.slowest))
             case messages.SurveyOrder():
-                self._emit(self._explorer(order.seconds).explore(order.inputs, _SURVEY_ATTEMPTS))
+                self._emit(self._explorer(order.cpu_seconds).explore(order.inputs, _SURVEY_ATTEMPTS))
             case messages.ExpectOrder():
                 self._emit(self._expectations(order))
             case messages.SlipOrder():
                 for file in order.survey.files:
                     constants_in(self._oracle.loader.source(file))  # Once here, and not in each fork.
-                self._oracle.folder.load(PROPERTIES)
-                self._oracle.loader.note_imports()
                 self._judge_each(order.slips, order.slowest_seconds, partial(self._try_slip, order))
             case messages.CrossOrder():
                 self._judge_each(order.slips, order.slowest_seconds, partial(self._cross, order))
@@ -99,27 +99,28 @@ class Searcher:
                 finding = self._run_property(step, subject)
             yield finding, recorder
 
-    def _explorer(self, seconds: float) -> Explorer:
+    def _explorer(self, cpu_seconds: float = math.inf) -> Explorer:
         tighten_memory()
         self._oracle.watchdog.start()
-        return Explorer(self._oracle, self._seed, seconds)
+        return Explorer(self._oracle, self._seed, cpu_seconds)
 
     def _expectations(self, order: messages.ExpectOrder) -> messages.Expectations:
         inputs = [text for _, recorder in self._run_steps() for text, _ in recorder.calls]
-        explorer = self._explorer(order.seconds)
-        explorer.explore(inputs, max(_LEAST_ATTEMPTS, order.count))
+        explorer = self._explorer()
+        explorer.explore(
+            inputs, max(order.count, min(_USUAL_ATTEMPTS, _MOST_ATTEMPTS_FOR_A_CASE * order.count))
+        )
         examples = {self._oracle.as_given(each.input) for each in self._oracle.folder.examples.values()}
-        deadline, cases = time.monotonic() + order.seconds, []
+        cases = []
         swept = explorer.swept[: int(order.count * _SHARE_SWEPT)]
         varied = _varied(list(explorer.visits.values()), Random(self._seed))
         for visit in {visit.text: visit for visit in (*swept, *varied)}.values():
+            self._oracle.leave_note_of(visit.text)
             if visit.text not in examples and (expected := self._oracle.expected(visit.value)):
-                cases.append((visit.value, expected[0]))
+                cases.append((visit.value, expected))
             if len(cases) == order.count:
                 break
-            if time.monotonic() > deadline:
-                return messages.Expectations(cases, is_complete=False)
-        return messages.Expectations(cases, explorer.is_complete)
+        return messages.Expectations(cases)
 
     def _judge_each(
         self, slips: list[Slip], slowest_seconds: float, judge: Callable[[Slip, NewCopy], SlipVerdict]
@@ -160,7 +161,7 @@ class Searcher:
         self._oracle.watchdog.start()
         if not (expected := self._oracle.expected(order.input, CodeCopy(self._oracle.loader, REFERENCE))):
             return
-        self._emit(best := Disagreement(order.input, expected[0], order.actual, by_accident=expected[1]))
+        self._emit(best := Disagreement(order.input, expected, order.actual))
 
         def report(found: Disagreement) -> None:
             nonlocal best
@@ -172,7 +173,7 @@ class Searcher:
 
 def _differ(oracle: Oracle, copy: CodeCopy, value: Any) -> bool:
     try:
-        return copy.gist(text := json.dumps(value)) != oracle.reference.gist(text)
+        return copy.quick_call(text := json.dumps(value)) != oracle.reference.quick_call(text)
     except Breach:
         return True
 

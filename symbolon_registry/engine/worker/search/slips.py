@@ -83,7 +83,7 @@ def _steps_with_another_reply(new_copy: NewCopy, transcripts: Sequence[Transcrip
     while replaying:
         end, unfinished = start + _CALLS_OF_A_TURN, []
         for transcript, copy in replaying:
-            if any(copy.gist(text)[0] != gist for text, gist in transcript.calls[start:end]):
+            if any(copy.quick_call(text).hash != known for text, known in transcript.calls[start:end]):
                 yield transcript.step
             elif end < len(transcript.calls):
                 unfinished.append((transcript, copy))

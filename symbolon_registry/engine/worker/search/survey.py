@@ -1,6 +1,7 @@
 """Explores the reference: tries inputs near known ones, and keeps going from those that take a new path."""
 
 import json
+import math
 import re
 import sys
 import time
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 from itertools import pairwise
 from random import Random
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from symbolon_registry.contract.layout import REFERENCE
@@ -19,17 +20,23 @@ from symbolon_registry.engine.search.inputs.hints import Hints, constants_in
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours, halfway
 from symbolon_registry.engine.search.inputs.sweeps import single_edits, with_long_numbers
 from symbolon_registry.engine.search_protocol import Survey
-from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader
+from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader, QuickResult
 from symbolon_registry.engine.worker.search.oracle import Oracle
 
-# Effort is counted in lines run and in characters, never in time, so that a seed decides the result.
+Result = TypeVar("Result")
+
+# Effort is counted in lines run, calls and characters, never in time, so that a seed decides the result.
 _MOST_LINES_OF_A_CALL = 20_000
 _EFFORT_OF_AN_ATTEMPT = 1000
+_CALLS_WORTH_A_LINE = 20
+_RESULT_CHARACTERS_WORTH_A_LINE = 20
+_LONGEST_RESULT = 100_000
 _LONGEST_INPUT = 3000
 _KEPT_OF_A_PATH = 30
 _MOST_HALVINGS = 40
 _MOST_BOUNDARIES = 60
 _MOST_HANGS = 10
+_HANGS_WORTH_A_FATAL_INPUT = 3
 _SECONDS_TO_HANG = 0.1
 _INPUTS_FOR_HINTS = 100
 _MOST_SEEDS = 100
@@ -46,22 +53,24 @@ class Visit(NamedTuple):
 
     value: Any
     text: str
-    gist: int
+    result_hash: int
     returned: bool
     path: int
     is_new: bool
 
 
 class Tracer:
-    """Notes the lines of the contract's code that run."""
+    """Notes the lines of the contract's code that run, and counts the calls of any Python function."""
 
     def __init__(self, loader: CodeLoader) -> None:
         self.lines: list[int] = []
+        self.calls = 0
         self._loader = loader
         self._by_path: dict[str, Any] = {}
 
-    def following(self, work: Callable[[], Any]) -> Any:
+    def following(self, work: Callable[[], Result]) -> Result:
         self.lines.clear()
+        self.calls = 0
         sys.settrace(self._enter)
         try:
             return work()
@@ -69,6 +78,7 @@ class Tracer:
             sys.settrace(None)
 
     def _enter(self, frame: FrameType, event: str, detail: object) -> Any:
+        self.calls += 1
         if (path := frame.f_code.co_filename) not in self._by_path:
             file = self._loader.file_of(path)
             self._by_path[path] = self._follower(line_id(file, 0)) if file else None
@@ -88,14 +98,14 @@ class Tracer:
 
 
 class Explorer:
-    def __init__(self, oracle: Oracle, seed: int, seconds: float) -> None:
+    def __init__(self, oracle: Oracle, seed: int, cpu_seconds: float = math.inf) -> None:
         self.visits: dict[str, Visit] = {}
         self.swept: list[Visit] = []
         """Those of the visits that are one edit away from an input that the reference accepts."""
         self.is_complete = True
         self._oracle = oracle
         self._random = Random(seed)
-        self._deadline = time.monotonic() + seconds
+        self._cpu_limit = time.process_time() + cpu_seconds
         self._tracer = Tracer(oracle.loader)
         self._paths: dict[object, int] = {}
         self._lines_of: list[list[int]] = []
@@ -103,6 +113,8 @@ class Explorer:
         self._returning: list[list[Visit]] = []
         self._boundaries: set[frozenset[int]] = set()
         self._effort = 0
+        self._has_met_a_limit = False
+        """Some input took too much time or memory, as large numbers tend to."""
 
     def explore(self, inputs: Sequence[str], attempts: int) -> Survey:
         """Start from the examples and from `inputs`, and try this many others, or fewer costly ones."""
@@ -117,9 +129,9 @@ class Explorer:
         edited = filter(None, map(self._visit, self._edits()))
         self.swept = [visit for _, visit in zip(self._within(attempts * 2 // 3), edited, strict=False)]
         for _ in self._within(attempts):
-            neighbours.scalars.allows_large_numbers = not oracle.watchdog.hangs
+            neighbours.scalars.allows_large_numbers = not self._has_met_a_limit
             self._try_a_neighbour(neighbours)
-        samples = [(visit.text, visit.gist, visit.path) for visit in self.visits.values()]
+        samples = [(visit.text, visit.result_hash, visit.path) for visit in self.visits.values()]
         patterns = [pattern for pattern, _ in hints.patterns]
         return Survey(samples, self._lines_of, on_import, oracle.reference.files, patterns, self.is_complete)
 
@@ -150,7 +162,7 @@ class Explorer:
     def _within(self, attempts: int) -> Iterator[None]:
         limit = self._effort + attempts * _EFFORT_OF_AN_ATTEMPT
         for _ in range(attempts):
-            self.is_complete &= time.monotonic() < self._deadline
+            self.is_complete &= time.process_time() < self._cpu_limit
             if not self.is_complete or self._effort > limit or self._oracle.watchdog.hangs > _MOST_HANGS:
                 return
             yield
@@ -184,19 +196,34 @@ class Explorer:
         text = self._oracle.as_given(value)
         if text is None or text in self.visits or (len(text) > _LONGEST_INPUT and not is_known):
             return None
-        try:
-            gist, returned = self._tracer.following(lambda: self._oracle.reference.gist(text))
-        except Breach:
+        if not (result := self._traced_call(text, is_known=is_known)):
             return None
-        self._effort += len(self._tracer.lines) + len(text)
-        path = self._path_taken(returned)
+        path = self._path_taken(result.returned)
         group = self._by_path[path]
-        self.visits[text] = visit = Visit(json.loads(text), text, gist, returned, path, not group)
+        self.visits[text] = visit = Visit(
+            json.loads(text), text, result.hash, result.returned, path, not group
+        )
         if len(group) < _KEPT_OF_A_PATH:
             group.append(visit)
         elif len(text) <= len(group[place := self._random.randrange(2, _KEPT_OF_A_PATH)].text) + 1:
             group[place] = visit
         return visit
+
+    def _traced_call(self, text: str, *, is_known: bool) -> QuickResult | None:
+        """Call the reference, and count the effort. None if the input takes too much time or memory."""
+        oracle, tracer, result = self._oracle, self._tracer, None
+        if text in oracle.fatal_inputs:
+            oracle.watchdog.hangs += _HANGS_WORTH_A_FATAL_INPUT
+        else:
+            oracle.leave_note_of(text)
+            with suppress(Breach):
+                result = tracer.following(lambda: oracle.reference.quick_call(text))
+        if result is None or (result.length > _LONGEST_RESULT and not is_known):
+            self._has_met_a_limit = True
+            return None
+        self._effort += len(tracer.lines) + len(text) + tracer.calls // _CALLS_WORTH_A_LINE
+        self._effort += result.length // _RESULT_CHARACTERS_WORTH_A_LINE
+        return result
 
     def _path_taken(self, returned: bool) -> int:
         """A path is the jumps from line to line, each made once, twice or more often."""
@@ -218,7 +245,7 @@ def hints_of(oracle: Oracle, load: Callable[[], CodeCopy], inputs: Iterable[str]
         copy = load()
         for _, text in zip(range(_INPUTS_FOR_HINTS), inputs, strict=False):
             with suppress(Breach):
-                copy.gist(text)
+                copy.quick_call(text)
     for file in copy.files:
         for _, constant in constants_in(oracle.loader.source(file)):
             hints.learn(constant)

@@ -13,8 +13,8 @@ from symbolon_registry.support.files import MIB
 HANG = "does not end"
 
 _TICK_SECONDS = 0.02
-_CLOCK_FACTOR = 20
-"""On a busy machine the clock runs on while a call waits for a core."""
+_SLEEP_FACTOR = 20
+"""A call that sleeps or blocks may take this many times as long as one that computes."""
 _LAST_RESORT_FACTOR = 5
 _MEMORY_TO_SPARE = 256 * MIB
 
@@ -23,6 +23,7 @@ class Watchdog:
     """Interrupts a call that has taken `seconds` of CPU time, and ends the process if that does not help.
 
     Calls take microseconds, so none sets a timer: a steady tick notices that one is still under way.
+    Sleep is counted in ticks, not by the clock: ticks do not pile up while a process waits for a core.
     """
 
     def __init__(self, seconds: float) -> None:
@@ -31,7 +32,8 @@ class Watchdog:
         self.call: object = None
         """Stands for the call under way. None between calls."""
         self._watched: object = None
-        self._since = (0.0, 0.0)
+        self._began_at = 0.0
+        self._ticks = 0
 
     def start(self) -> None:
         """Needed once in each process, since a fork inherits no timer."""
@@ -42,11 +44,12 @@ class Watchdog:
     def _tick(self, number: int, frame: FrameType | None) -> None:
         # C code that never lets a tick in is ended by this one.
         signal.setitimer(signal.ITIMER_PROF, 1 + self.seconds * _LAST_RESORT_FACTOR)
-        now = time.process_time(), time.monotonic()
+        now = time.process_time()
         if self.call is None or self.call is not self._watched:
-            self._watched, self._since = self.call, now
+            self._watched, self._began_at, self._ticks = self.call, now, 0
             return
-        taken = max(now[0] - self._since[0], (now[1] - self._since[1]) / _CLOCK_FACTOR)
+        self._ticks += 1
+        taken = max(now - self._began_at, self._ticks * _TICK_SECONDS / _SLEEP_FACTOR)
         if taken > self.seconds * _LAST_RESORT_FACTOR:
             os._exit(1)  # It has caught each interruption.
         if taken > self.seconds:

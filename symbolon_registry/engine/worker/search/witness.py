@@ -23,7 +23,8 @@ _SAMPLES_FOR_AN_ATTEMPT = 4
 """The survey is small where calls are costly, so the effort for each slip goes by its size."""
 _MOST_HANGS = 3
 """Of the reference, on inputs that are then dropped."""
-_MOST_POOR_WITNESSES = 20
+_MOST_BREACHES = 20
+"""Inputs on which the slip gives no valid result, which are passed over in the hope of a wrong one."""
 _SEEDS_OF_A_PATH = 12
 _LONGEST_INPUT = 3000
 
@@ -44,18 +45,18 @@ class WitnessSearch:
 
     def find(self) -> Disagreement | None:
         """Raises `Breach` if the slip hangs on an input that the reference answers."""
-        poor: list[Disagreement] = []
+        breaches: list[Disagreement] = []
         for text in self._suspects():
             value = json.loads(text)
             if not (found := self._confirmed(value)):
                 self._warm.append(value)
-            elif not found.by_accident and "breach" not in found.actual:
+            elif "breach" not in found.actual:
                 return self._shrunk(found)
             else:
-                poor.append(found)
-            if len(poor) >= _MOST_POOR_WITNESSES:
+                breaches.append(found)
+            if len(breaches) >= _MOST_BREACHES:
                 break
-        return self._shrunk(min(poor, key=lambda each: each.by_accident)) if poor else None
+        return self._shrunk(breaches[0]) if breaches else None
 
     def _confirmed(self, value: Any) -> Disagreement | None:
         """An example must show the slip whatever was called before it, so fresh copies decide."""
@@ -71,22 +72,27 @@ class WitnessSearch:
         return confirmed if confirmed and not is_worse(confirmed, found) else found
 
     def _suspects(self) -> Iterator[str]:
-        """Yield the inputs on which the two gists differ."""
+        """Yield the inputs on which the two results' hashes differ."""
         samples = self._reaching_the_slip()
         if not samples and not self._is_just_out_of_reach():
             self.is_in_reach = False
             return
-        yield from (text for text, gist, _ in samples if self._copy.gist(text)[0] != gist)
+        yield from (text for text, known, _ in samples if self._copy.quick_call(text).hash != known)
         tried = {text for text, _, _ in self._survey.samples}
         for value in self._neighbours(samples or self._survey.samples):
             text = self._oracle.as_given(value)
-            if text and text not in tried and len(text) < _LONGEST_INPUT:
+            if (
+                text
+                and text not in tried
+                and text not in self._oracle.fatal_inputs
+                and len(text) < _LONGEST_INPUT
+            ):
                 tried.add(text)
                 try:
-                    expected = self._oracle.reference.gist(text)
+                    expected = self._oracle.reference.quick_call(text)
                 except Breach:
                     continue
-                if self._copy.gist(text) != expected:
+                if self._copy.quick_call(text) != expected:
                     yield text
 
     def _is_just_out_of_reach(self) -> bool:

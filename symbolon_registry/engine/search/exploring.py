@@ -1,0 +1,23 @@
+"""Runs a job that explores the reference, although some inputs may take its worker down."""
+
+from dataclasses import replace
+
+from symbolon_registry.engine.jobs.conversation import JobOutcome
+from symbolon_registry.engine.jobs.execute import Executor
+from symbolon_registry.engine.protocol import Job
+
+_MOST_FATAL_INPUTS = 8
+
+
+def explore(executor: Executor, job: Job, seconds: float) -> tuple[JobOutcome, list[str]]:
+    """Start anew without each input that ends a worker. Returns the last outcome, and those inputs."""
+    fatal: list[str] = []
+    while True:
+        outcome = executor.submit_within(avoiding(job, fatal), seconds).result()
+        if not outcome.fatal_input or outcome.fatal_input in fatal or len(fatal) == _MOST_FATAL_INPUTS:
+            return outcome, fatal
+        fatal.append(outcome.fatal_input)
+
+
+def avoiding(job: Job, fatal_inputs: list[str]) -> Job:
+    return replace(job, search=job.search and replace(job.search, fatal_inputs=list(fatal_inputs)))
