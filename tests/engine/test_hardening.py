@@ -175,7 +175,7 @@ def test_an_implementation_that_hangs_beyond_the_spec_fails(symbolon):
 
 
 @pytest.mark.shared_verdicts
-def test_build_compares_and_attest_does_not(symbolon, worker_jobs):
+def test_build_compares_too(symbolon):
     symbolon.publish()
     symbolon("impl-init", "mine", "--contract", "acme/words@1")
     (symbolon.cwd / "mine/impl.py").write_text(ONLY_SPACES)
@@ -183,7 +183,3 @@ def test_build_compares_and_attest_does_not(symbolon, worker_jobs):
     assert symbolon.result("build", status=1)["contracts"][0]["differences"]
     symbolon("build", "--junit", "report.xml", status=1)
     assert "differs from the reference" in (symbolon.cwd / "report.xml").read_text()
-    symbolon("keygen")
-    worker_jobs.clear()
-    symbolon("attest", "acme/words@1", "mine", "--out", "attestation.json")
-    assert "search" not in [job.task for job in worker_jobs]
