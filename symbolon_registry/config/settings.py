@@ -7,7 +7,7 @@ from typing import Any
 
 from symbolon_registry.config.indexes import IndexEntry, index_entries
 from symbolon_registry.store.cache import Cache
-from symbolon_registry.support.files import read_if_present
+from symbolon_registry.support.files import read_if_present, refuse_broken_link
 from symbolon_registry.support.text import decode, parse_toml
 
 
@@ -42,4 +42,5 @@ class UserConfig:
 
     @cached_property
     def _table(self) -> Mapping[str, Any]:
+        refuse_broken_link(self.path)  # With no config, names would resolve elsewhere and need no signature.
         return self.parse(read_if_present(self.path) or b"")

@@ -104,8 +104,6 @@ def _fault(url: str) -> str | None:
         return f"the scheme `{scheme}` is not supported"
     if re.search(r"[/?#]", match["user"] or ""):
         return "write `/`, `?` and `#` in a password as %2F, %3F and %23, and `@` in a path as %40"
-    if re.search(r"\s", match["user"] or ""):
-        return "write a space in a password as %20"
     if match.end() < len(url):
         return "it has a query or a fragment"
     if re.search(r"[\x00-\x20\x7f]", match["place"].strip()):

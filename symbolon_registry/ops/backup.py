@@ -25,7 +25,7 @@ from symbolon_registry.resolve import Resolver
 from symbolon_registry.store.backup_file import BackupEntry, backup_bytes, chunks, damaged_backup, read_backup
 from symbolon_registry.store.store import Origin, Store
 from symbolon_registry.support.errors import AlreadyExistsError, InvalidFileError, NotFoundError
-from symbolon_registry.support.files import create_file, refuse_broken_link, write_file
+from symbolon_registry.support.files import create_file, is_replaceable, refuse_broken_link, write_file
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.strict_json import dump_json
 from symbolon_registry.support.text import hide_passwords, plural
@@ -68,7 +68,7 @@ class Restored:
 
 def create(home: Home, resolver: Resolver, path: Path, *, with_secrets: bool) -> Backup:
     """Write a backup. It takes no lock, and replaces only an older backup that has nothing more."""
-    if path.exists() and not _is_backup_or_empty(path):
+    if not is_replaceable(path, b'{"format": "symbolon.backup/'):
         raise AlreadyExistsError(f"{path} already exists, and is no backup")
     _require_whole_home(home, resolver)
     written: dict[str, Digest] = {}
@@ -120,14 +120,6 @@ def restore(home: Home, observer: Observer, path: Path) -> Restored:
             for problem in local.check(repair=True).problems:
                 observer.warn(f"in the `local` index: {problem}")
     return result
-
-
-def _is_backup_or_empty(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(32)
-    return not start or start.startswith(b'{"format": "symbolon.backup/')
 
 
 def _require_whole_home(home: Home, resolver: Resolver) -> None:

@@ -26,8 +26,14 @@ from symbolon_registry.project.offer_archives import archive_of, require_made_fo
 from symbolon_registry.project.offer_copies import OfferCopies
 from symbolon_registry.resolve import Candidate, Pin
 from symbolon_registry.store.store import Store
-from symbolon_registry.support.errors import InvalidFileError, LimitError, NotFoundError, Problem
-from symbolon_registry.support.files import MIB, write_file
+from symbolon_registry.support.errors import (
+    AlreadyExistsError,
+    InvalidFileError,
+    LimitError,
+    NotFoundError,
+    Problem,
+)
+from symbolon_registry.support.files import MIB, is_replaceable, write_file
 from symbolon_registry.support.models import StrictModel, checked
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.parallel import with_progress
@@ -80,6 +86,8 @@ class Bundle:
 
 def export_bundle(project: ProjectFolder, admission: Admission, path: Path) -> Bundle:
     """Write what the lockfile pins, with every ancestor and offer. Each contract is admitted first."""
+    if not is_replaceable(path, b'{"format": "symbolon.bundle/'):
+        raise AlreadyExistsError(f"{path} already exists, and is no bundle")
     resolver, pins, copies = project.resolver, project.fresh_pins(), project.copies()
 
     def gather(pin: Pin) -> dict[Digest, int]:

@@ -28,6 +28,7 @@ from symbolon_registry.resolve.errors import PrivateAncestorError
 from symbolon_registry.resolve.sources import among
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError
+from symbolon_registry.support.files import refuse_broken_link
 from symbolon_registry.support.parallel import with_progress
 from symbolon_registry.support.strict_json import NOT_IN_JSON
 
@@ -170,6 +171,7 @@ class _Publisher:
 
     def publish(self, roots: Sequence[Path], key_file: Path) -> PublishResult:
         folders = contracts_under(roots)
+        refuse_broken_link(key_file)
         key = PrivateKey.read(key_file) if key_file.exists() else None
         if self._target:
             self._indexes.open(self._target).require_writable()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.support.errors import InvalidFileError
-from symbolon_registry.support.files import create_file, write_file
+from symbolon_registry.support.files import create_file, refuse_broken_link, write_file
 from symbolon_registry.support.records import RecordFormat
 
 _BINDING = RecordFormat(
@@ -26,8 +26,10 @@ class AliasMemory:
         self._root = root
 
     def recall(self, index: str, alias: Alias) -> Digest | None:
-        values = _BINDING.read(self._path(index, alias))
-        return values["digest"] if values else None
+        if values := _BINDING.read(path := self._path(index, alias)):
+            return Digest(values["digest"])
+        refuse_broken_link(path)  # Otherwise an absent disk would make any digest acceptable.
+        return None
 
     def remember(self, index: str, alias: Alias, digest: Digest, *, replace: bool = False) -> None:
         """Record a binding. One that is already known stays, unless `replace` is set."""

@@ -102,6 +102,14 @@ def refuse_broken_link(missing: Path) -> None:
             raise FileSystemError(message, hint="mount its disk, or remove the link")
 
 
+def is_replaceable(path: Path, start: bytes) -> bool:
+    """Whether an output may go to `path`: nothing is there, or an empty file, or one with this `start`."""
+    if not path.is_file():
+        return not path.exists()
+    with path.open("rb") as file:
+        return file.read(len(start)) in (b"", start)
+
+
 def read_at_most(path: Path, limit: int, what: str) -> bytes:
     """Read a file, refusing one of more than `limit` bytes. `what` names the kind of file in the error."""
     with path.open("rb") as file:

@@ -60,8 +60,8 @@ def value_at(document: Any, path: Sequence[str]) -> Any:
 
 
 def hide_passwords(text: str) -> str:
-    """Take the user and password out of each URL in `text`."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+    """Take the user and password out of each URL in `text`. A password may hold spaces."""
+    return re.sub(r"(?<=://)[^/\s:]*(?::[^/\n]*)?@", "", text)
 
 
 def line_of_key(toml: str, path: Sequence[str | int]) -> int | None:

@@ -114,7 +114,7 @@ def test_a_password_stays_out_of_the_project_and_still_reaches_the_service(symbo
     symbolon("add", "--editable", folder, "--impl", url.replace("//", "//me:hunter%2F2 x@"))
     command = f"env A={url.replace('//', '//me:hunter2@')} true"
     assert "--pass-env" in symbolon.error("add", "--editable", folder, "--impl", command, status=2)["hint"]
-    symbolon("index", "add", "acme", url.replace("//", "//me:hunter 2@"), status=2)
+    symbolon("index", "add", "team", url.replace("//", "//me:hunter 2@"))
     assert not [path for path, content in snapshot(symbolon.cwd).items() if b"hunter" in content]
     symbolon("build")
     assert service.login == f"Basic {base64.b64encode(b'me:hunter/2 x').decode()}"

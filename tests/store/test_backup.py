@@ -231,3 +231,21 @@ def test_a_restore_adds_signatures_to_a_release_that_is_here(symbolon, new_user)
     symbolon("backup", "create", "file")
     other("backup", "restore", symbolon.cwd / "file")
     assert len(other.result("publish", "contracts")["releases"][0]["signers"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("part", "command"),
+    [("config.toml", "add acme/words"), ("aliases", "add acme/words"), ("keys", "publish contracts")],
+)
+def test_settings_on_an_absent_disk_are_not_taken_for_none(backup, symbolon, part, command):
+    shutil.move(symbolon.home / part, symbolon.cwd / "unmounted")
+    (symbolon.home / part).symlink_to(symbolon.cwd / "disk")
+    assert "is a link" in symbolon.error(*command.split())["message"]
+
+
+def test_a_bundle_replaces_only_a_bundle(backup, symbolon):
+    symbolon("add", "acme/words")
+    assert symbolon.error("bundle", "export", backup)["code"] == "already_exists"
+    symbolon("backup", "verify", backup)
+    for _ in range(2):
+        symbolon("bundle", "export", "pins.bundle")
