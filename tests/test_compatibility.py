@@ -52,6 +52,14 @@ def test_the_index_and_the_project_open_with_an_empty_store(saved):
     assert len(saved.result("search", "shout")["contracts"]) == 1
 
 
+def test_a_command_with_nothing_to_change_leaves_an_old_project_as_it_is(saved):
+    files = [saved.cwd / name for name in ("symbolon.lock", "symbolon-project.toml")]
+    before = [file.read_bytes() for file in files]
+    for command in (["sync"], ["sync", "--locked"], ["update"], ["add", *saved.pins()]):
+        saved(*command)
+    assert [file.read_bytes() for file in files] == before
+
+
 def test_the_memory_of_aliases_opens(saved):
     saved("index", "remove", "acme")
     saved("index", "add", "acme", "https://contracts.acme.invalid")

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from symbolon_registry.artifacts.names import Digest, InvalidNameError, Namespace
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError
@@ -43,11 +42,6 @@ def _token(hash: str, namespaces: list[str], created: str, name: str = "") -> To
     if not isinstance(namespaces, list):
         raise TypeError
     return Token(Digest(hash), tuple(map(Namespace, namespaces)), str(created), str(name))
-
-
-def _entry(token: Token) -> dict[str, Any]:
-    """An empty name is left out, so that servers of 0.1.0 can share a file in which no token has one."""
-    return {key: value for key, value in vars(token).items() if value != ""}
 
 
 _TOKENS = RecordFormat(
@@ -127,5 +121,5 @@ def _read(path: Path) -> list[Token]:
 def _change(path: Path, change: Callable[[list[Token]], list[Token]]) -> None:
     """Rewrite the file under a lock. A new file is readable only by its owner."""
     with locked(path.with_name(f".{path.name}.lock"), "the token file"):
-        entries = [_entry(token) for token in change(_read(path))]
+        entries = [vars(token) for token in change(_read(path))]
         write_file(path, _TOKENS.dump(tokens=entries), mode=None if path.exists() else 0o600)

@@ -1,10 +1,10 @@
 """`bundle export` and `bundle import`: contracts in one file, for a machine with no network.
 
-    {"format": "symbolon.bundle/1", "contracts": [{"alias", "digest"}], "archives": [{"digest", "size"}]}
+    {"format": "symbolon.bundle/2", "contracts": [{"alias", "digest"}], "archives": [{"digest", "size"}],
+     "offers": [{"contract", "alias", "digest"}]}
     the archives, one after another, in that order
 
-The first line holds no time and both lists are sorted, so the same pins always give the same bytes.
-One with offers has the format `symbolon.bundle/2`, and `"offers": [{"contract", "alias", "digest"}]`.
+The first line holds no time and its lists are sorted, so the same pins always give the same bytes.
 """
 
 import json
@@ -40,8 +40,8 @@ from symbolon_registry.support.parallel import with_progress
 from symbolon_registry.support.strict_json import parse_json
 from symbolon_registry.support.text import require_format
 
-BUNDLE_FORMAT = "symbolon.bundle/1"
-BUNDLE_FORMAT_WITH_OFFERS = "symbolon.bundle/2"
+BUNDLE_FORMAT = "symbolon.bundle/2"
+_OLDER_FORMATS = ["symbolon.bundle/1"]
 MAX_BUNDLE_BYTES = 4096 * MIB
 _MAX_HEADER_BYTES = 32 * MIB
 _EXPORT_AGAIN = "make it again with `symbolon bundle export FILE`, and copy it as binary"
@@ -107,10 +107,8 @@ def export_bundle(project: ProjectFolder, admission: Admission, path: Path) -> B
         "format": BUNDLE_FORMAT,
         "contracts": [{"alias": alias, "digest": digest} for alias, digest in contracts.items()],
         "archives": [{"digest": digest, "size": size} for digest, size in sizes.items()],
+        "offers": [{"contract": pin.contract, "alias": pin.alias, "digest": pin.digest} for pin in offers],
     }
-    if offers:
-        listed = [{"contract": pin.contract, "alias": pin.alias, "digest": pin.digest} for pin in offers]
-        header |= {"format": BUNDLE_FORMAT_WITH_OFFERS, "offers": listed}
     first_line = json.dumps(header).encode() + b"\n"
     _require_within_limit(path, total := len(first_line) + sum(sizes.values()))
 
@@ -177,7 +175,7 @@ def import_bundle(admission: Admission, store: Store, observer: Observer, path: 
 def _read_header(file: IO[bytes], path: Path) -> _BundleHeader:
     try:
         document = parse_json(file.readline(_MAX_HEADER_BYTES), str(path))
-        require_format(document, BUNDLE_FORMAT_WITH_OFFERS, str(path), older=[BUNDLE_FORMAT])
+        require_format(document, BUNDLE_FORMAT, str(path), older=_OLDER_FORMATS)
     except InvalidFileError:
         raise _damaged(path, "it does not start as a Symbolon bundle does") from None
     return checked(_BundleHeader, document, str(path))

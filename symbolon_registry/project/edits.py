@@ -107,5 +107,3 @@ def bind(settings: Any, alias: Alias, binding: Binding) -> None:
     table_at(settings, "implementations")[str(alias)] = inline(binding.to_toml())
     if binding.use:
         _drop_entry(settings, "known-failures", alias)  # An offer is pinned only if it passes every check.
-        # An earlier release then asks for an upgrade, where it would call `use` a mistake.
-        settings.setdefault("requires-symbolon", ">=0.2")

@@ -176,8 +176,6 @@ def _stale_offers(settings: ProjectSettings, lockfile: Lockfile) -> Iterator[str
     for contract, alias in sorted((pin.contract, pin.alias) for pin in lockfile.offers):
         if settings.offers.get(contract) != alias:
             yield f"the offer {alias} is pinned for {contract}, but not in {settings.path.name}"
-    if lockfile.mislabelled:
-        yield "its `format` does not fit its pins"
 
 
 def named_among(name: Alias | ContractId, aliases: Sequence[Alias]) -> list[Alias]:

@@ -1,10 +1,7 @@
-"""`symbolon.lock`. It holds no URL, time or hash of itself, so it merges and suits any mirror.
-
-Only a lockfile that pins an offer has the second format, which a release that knows no offers refuses.
-"""
+"""`symbolon.lock`. It holds no URL, time or hash of itself, so it merges and suits any mirror."""
 
 import re
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,8 +15,8 @@ from symbolon_registry.support.files import read_if_present
 from symbolon_registry.support.text import decode, parse_toml, require_format
 
 LOCKFILE = "symbolon.lock"
-LOCK_FORMAT = "symbolon.lock/1"
-LOCK_FORMAT_WITH_OFFERS = "symbolon.lock/2"
+LOCK_FORMAT = "symbolon.lock/2"
+_OLDER_FORMATS = ["symbolon.lock/1"]
 _RESTORE = "restore it from version control, or remove it and run `symbolon sync` to pin everything anew"
 _MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?")
 # For each of git's markers: whether the lines after it belong to our side, and to theirs.
@@ -48,8 +45,6 @@ class Lockfile:
     offers: frozenset[OfferPin] = frozenset()
     conflicted: bool = False
     """Git left conflict markers in it, and `pins` and `offers` have those of both sides."""
-    mislabelled: bool = False
-    """Its format is not the one that its pins call for, as after a merge."""
 
     def offer_for(self, contract: Alias, alias: Alias) -> OfferPin | None:
         return next((pin for pin in self.offers if (pin.contract, pin.alias) == (contract, alias)), None)
@@ -73,14 +68,13 @@ class Lockfile:
             _require_agreement(pins.setdefault(pin.alias, pin), pin, file)
             if offer := _offer_in(table, pin):
                 _require_agreement(offers.setdefault((pin.alias, offer.alias), offer), offer, file)
-        mislabelled = len(documents) == 1 and documents[0]["format"] != _format_for(offers)
-        return cls(pins, frozenset(offers.values()), sides != [text], mislabelled)
+        return cls(pins, frozenset(offers.values()), conflicted=sides != [text])
 
 
 def dump_lockfile(pins: Iterable[Pin], offers: Iterable[OfferPin] = ()) -> bytes:
     """Make a lockfile's bytes. No name or digest holds a character that TOML would escape."""
     by_contract = {offer.contract: offer for offer in offers}
-    lines = [f'format = "{_format_for(by_contract)}"']
+    lines = [f'format = "{LOCK_FORMAT}"']
     for pin in sorted(pins, key=lambda pin: pin.alias.order()):
         lines += ["", "[[contract]]", f'alias = "{pin.alias}"', f'digest = "{pin.digest}"']
         lines.append(f'index = "{pin.index}"')
@@ -90,10 +84,6 @@ def dump_lockfile(pins: Iterable[Pin], offers: Iterable[OfferPin] = ()) -> bytes
             members = f'alias = "{offer.alias}", digest = "{offer.digest}", index = "{offer.index}"'
             lines.append(f"offer = {{ {members} }}")
     return "\n".join([*lines, ""]).encode()
-
-
-def _format_for(offers: Sized) -> str:
-    return LOCK_FORMAT_WITH_OFFERS if offers else LOCK_FORMAT
 
 
 def _require_agreement(first: Pin | OfferPin, other: Pin | OfferPin, file: str) -> None:
@@ -116,7 +106,7 @@ def _sides(text: str) -> list[str]:
 
 def _checked(text: str, file: str, cache: Cache) -> Mapping[str, Any]:
     document = parse_toml(text, file)
-    require_format(document, LOCK_FORMAT_WITH_OFFERS, file, older=[LOCK_FORMAT])
+    require_format(document, LOCK_FORMAT, file, older=_OLDER_FORMATS)
 
     def check() -> None:
         from symbolon_registry.project.models import check_lockfile

@@ -138,7 +138,7 @@ def test_an_edited_copy_never_runs_and_is_moved_aside(bob, digest):
 def test_remove_takes_the_pin_the_binding_and_the_copy(bob, digest):
     copy = copy_of(bob)
     assert [pin["digest"] for pin in bob.result("remove", "acme/words")["offers"]["removed"]] == [digest]
-    assert (bob.cwd / "symbolon.lock").read_text() == 'format = "symbolon.lock/1"\n'
+    assert (bob.cwd / "symbolon.lock").read_text() == 'format = "symbolon.lock/2"\n'
     assert "ann/words" not in (bob.cwd / PROJECT_FILE).read_text()
     assert not copy.exists()
 
@@ -173,10 +173,6 @@ def test_after_a_merge_the_project_file_says_which_pin_stays(bob, digest):
     ours = whole.splitlines()[-1]
     theirs = ours.replace("words@1", "words@2").replace(digest, Digest.of(b"other"))
     rewrite(lockfile, ours, f"<<<<<<< HEAD\n{theirs}\n=======\n{ours}\n>>>>>>> branch")
-    bob("sync")
-    assert lockfile.read_text() == whole
-    rewrite(lockfile, "symbolon.lock/2", "symbolon.lock/1")
-    assert "its `format` does not fit" in bob.error("sync", "--locked")["message"]
     bob("sync")
     assert lockfile.read_text() == whole
     rewrite(lockfile, ours, f"<<<<<<< HEAD\n{theirs.replace('@2', '@1')}\n=======\n{ours}\n>>>>>>> branch")

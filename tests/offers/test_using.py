@@ -159,7 +159,6 @@ def test_an_offer_takes_the_place_of_own_code_and_of_its_known_failures(ann, bob
     write_files(bob.cwd, {"words.py": WRONG})
     bob("add", CONTRACT, "--impl", "words.py")
     plain = (bob.cwd / "symbolon.lock").read_bytes()
-    assert plain.startswith(b'format = "symbolon.lock/1"')
     bob("build", "--accept")
     bob("add", CONTRACT, "--use", "ann/words")
     bob("build")

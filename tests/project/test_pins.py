@@ -28,7 +28,7 @@ def test_the_lockfile_has_the_fixed_form(symbolon):
     assert "only this machine has" in symbolon("add", "acme/words@10", "acme/words@1").stderr
     entry = '\n[[contract]]\nalias = "{}"\ndigest = "{}"\nindex = "local"\n'.format
     expected = (
-        'format = "symbolon.lock/1"\n'
+        'format = "symbolon.lock/2"\n'
         f'{entry("acme/words@1", parent)}{entry("acme/words@10", child)}lineage = ["{parent}"]\n'
     )
     assert (symbolon.cwd / LOCK).read_text() == expected
@@ -99,7 +99,7 @@ def test_a_locked_sync_refuses_a_stale_lockfile_and_changes_nothing(pinned, file
         (PROJECT, '[implementations]\n"acme/words@1" = { comand = ["x"] }', 1, "did you mean `command`"),
         (PROJECT, 'requires-symbolon = ">=9"\nnovelty = 1', 5, "requires Symbolon >=9"),
         ("pyproject.toml", "[tool.symbolon]", 1, "also has"),
-        (LOCK, 'format = "symbolon.lock/1"\n[[contract]]\nalais = "x"', 1, "did you mean `alias`"),
+        (LOCK, 'format = "symbolon.lock/2"\n[[contract]]\nalais = "x"', 1, "did you mean `alias`"),
         (LOCK, "", 1, "`format` is missing"),
     ],
 )
@@ -152,7 +152,7 @@ def test_trust_lock_installs_what_cannot_be_vetted_here_and_admits_nothing(symbo
     )
     digest = symbolon.result("digest", folder)["digest"]
     lock = (
-        'format = "symbolon.lock/1"\n'
+        'format = "symbolon.lock/2"\n'
         "[[contract]]\n"
         'alias = "acme/words@1"\n'
         f'digest = "{digest}"\n'
@@ -168,7 +168,7 @@ def test_trust_lock_installs_what_cannot_be_vetted_here_and_admits_nothing(symbo
 
 
 def test_a_pin_that_a_branch_removed_is_uninstalled(pinned):
-    write_files(pinned.cwd, {PROJECT: "", LOCK: 'format = "symbolon.lock/1"\n'})
+    write_files(pinned.cwd, {PROJECT: "", LOCK: 'format = "symbolon.lock/2"\n'})
     pinned("sync", "--locked")
     assert list((pinned.cwd / ".symbolon/contracts").iterdir()) == []
 
