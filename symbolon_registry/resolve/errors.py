@@ -22,7 +22,7 @@ class AliasReboundError(SymbolonError):
 class LostReleaseError(NotFoundError):
     """An index no longer lists a version that a project pins."""
 
-    hint = "ask the index's owner why; to go back to an older version, `symbolon add` it by its number"
+    hint = "ask the index's owner why; to go back, give `symbolon add REF` an older version's number"
 
     def __init__(self, pinned: Alias, index: str) -> None:
         super().__init__(f"the index `{index}` no longer has {pinned}, so that pin stays")

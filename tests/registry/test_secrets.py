@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from symbolon_registry.artifacts.secrets import secrets_in
 from symbolon_registry.project.ignore_rules import ignored_files
+from tests import servers
 from tests.support import BUNDLED, EXAMPLES, REFERENCE, write_contract, write_files
 
 pytestmark = pytest.mark.shared_verdicts
@@ -135,6 +136,18 @@ def test_an_offer_with_a_secret_is_neither_made_nor_copied(symbolon, sandbox):
     symbolon("offer", "code", "--as", "ann/words", "--allow-secret", "code/key.pem")
     refusal = symbolon.error("push", "acme/words", "--index", "./index", "--with-offers")
     assert "the offer ann/words@1" in refusal["message"]
+
+
+@pytest.mark.slow
+def test_an_offer_does_not_take_a_private_contract_with_a_secret_to_a_server(symbolon, sandbox):
+    symbolon("keygen")
+    symbolon.publish("acme/words@1", "--allow-secret", "key.pem", files={"key.pem": PEM})
+    write_files(symbolon.cwd / "code", {"impl.py": REFERENCE})
+    symbolon("impl-init", "code", "--contract", "acme/words@1")
+    symbolon("token", "create", "--tokens", "tokens.json", "--namespace", "ann")
+    with servers.symbolon_server(symbolon, "./index", "--tokens", "tokens.json") as server:
+        refusal = symbolon.error("offer", "code", "--as", "ann/words", "--index", server.url)
+    assert refusal["message"].startswith("the contract acme/words@1: key.pem:1")
 
 
 def test_publish_gives_the_warnings_of_validate(symbolon):
