@@ -96,7 +96,8 @@ class Installer:
                 self._pip(folder, command, failure, index_settings(), watch.check_now_and_then)
                 watch.check()
             finally:
-                watch.discard()
+                if watch.discard():
+                    self._run(folder, ["cache", "prune"], {})  # uv keeps a further link to each file.
 
     def drop_downloads(self) -> None:
         """Empty uv's cache. What is installed stays whole."""

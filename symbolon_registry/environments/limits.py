@@ -49,14 +49,15 @@ class UnpackingWatch:
             self._refused = list(sizes)
             raise self._exceeded(WHEELS_AT_THE_LIMIT * self._most, "all wheels together")
 
-    def discard(self) -> None:
-        """Once uv has ended, free the space of a refused install. uv fetches again what it then misses."""
+    def discard(self) -> bool:
+        """Once uv has ended, remove the folders that were past a limit. Returns whether there were any."""
         # uv may have renamed a folder between the last check and its end.
         if self._refused:
             with suppress(PackageError):
                 self.check()
         for folder in self._refused:
             shutil.rmtree(folder, ignore_errors=True)
+        return bool(self._refused)
 
     def _folders(self) -> set[Path]:
         """Those that are being unpacked, and those that are whole."""
