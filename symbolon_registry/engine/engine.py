@@ -142,7 +142,9 @@ class Engine:
         surroundings = Surroundings(implementation, grants, self._pool, confined)
         return self._pool.submit(lambda: list(run_rows(surroundings, self._pool, part, rows))).result()
 
-    def test_reference(self, spec: RunnableContract, other: RunnableContract) -> ImplementationReport:
+    def test_reference(
+        self, spec: RunnableContract, other: RunnableContract, purpose: Purpose
+    ) -> ImplementationReport:
         """Hold the reference of `other` to the contract `spec`."""
         with (
             self._loader(other) as loader,
@@ -150,7 +152,7 @@ class Engine:
             loader.reference_for(spec.archive) as driver,
         ):
             label = f"the reference of {other.archive.identity.alias}"
-            return SpecRun(executor, spec.archive, driver, Purpose.cross_check()).report(label)
+            return SpecRun(executor, spec.archive, driver, purpose).report(label)
 
     @contextmanager
     def loaded_reference(

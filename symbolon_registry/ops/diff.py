@@ -10,11 +10,13 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.kinds import CONTRACT
 from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.diffing.changes import Change, Impact, worst
+from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.statements import notes_on, stated_changes
 from symbolon_registry.contract.layout import EXAMPLES, MANIFEST, REFERENCE
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.engine.report import Check
+from symbolon_registry.engine.purpose import Purpose
+from symbolon_registry.engine.report import COMPARISON, Check
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
 from symbolon_registry.support.errors import CancelledError, NoSandboxError, NotFoundError, SymbolonError
@@ -90,10 +92,7 @@ def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:
     changes = stated_changes(old.archive, new.archive)
     have_code = old.archive.kind is new.archive.kind is CONTRACT
     if have_code and _what_checks_rest_on(old.archive) != _what_checks_rest_on(new.archive):
-        with engine.observer.task("Running each spec against the other's reference"):
-            kept, met = in_parallel(lambda pair: _cross_run(engine, *pair), [(old, new), (new, old)])
-        changes = _decided(changes, "callers", kept, "the new reference", "the old spec")
-        changes = _decided(changes, "implementers", met, "the old reference", "the new spec")
+        changes = _after_runs(engine, old, new, changes)
     return Diff(
         ComparedContract(old.archive.identity.alias, old.archive.digest),
         ComparedContract(new.archive.identity.alias, new.archive.digest),
@@ -104,6 +103,46 @@ def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:
     )
 
 
+def _after_runs(engine: LazyEngine, old: Candidate, new: Candidate, changes: list[Change]) -> list[Change]:
+    """Run each spec against the other's reference. If nothing breaks, compare the two references."""
+    pairs = [(old, new), (new, old)]
+    with engine.observer.task("Running each spec against the other's reference"):
+        kept, met = in_parallel(lambda pair: _cross_run(engine, *pair, Purpose.cross_check()), pairs)
+    changes = _decided(changes, "callers", kept, "the new reference", "the old spec")
+    changes = _decided(changes, "implementers", met, "the old reference", "the new spec")
+    is_breaking = any("breaking" in (change.callers, change.implementers) for change in changes)
+    if is_breaking or not _references_may_differ(old.archive.files, new.archive.files):
+        return changes
+    # The old reference cannot be asked to honour a new member, so then only the old side makes inputs.
+    has_new_members = any(change.area in ("input", "output") for change in changes)
+    with engine.observer.task("Comparing the references"):
+        return changes + _compared(engine, pairs[:1] if has_new_members else pairs)
+
+
+def _compared(engine: LazyEngine, pairs: list[tuple[Candidate, Candidate]]) -> list[Change]:
+    """Look for an input with two results. The first of each pair makes the inputs, and is `expected`."""
+    purpose = Purpose.feedback(fresh=True, keyword=COMPARISON)
+    results = in_parallel(lambda pair: _cross_run(engine, *pair, purpose), pairs)
+    undecided = None
+    for expected, checks in zip(("old", "new"), results, strict=False):
+        if isinstance(checks, str):
+            undecided = checks
+        elif (check := checks.get(COMPARISON)) and check.status == "failed":
+            message = f"the references differ on an input; expected is the {expected} one's result"
+            return [Change("behaviour", message, "breaking", "breaking", check.problems[0])]
+        elif check:
+            undecided = "the comparison could not be finished"
+    if undecided:
+        return [Change("behaviour", f"the references may differ: {undecided}", "unknown", "unknown")]
+    return []
+
+
+def _references_may_differ(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> bool:
+    if REFERENCE not in old or REFERENCE not in new:
+        return False
+    return old[REFERENCE] != new[REFERENCE] or any(resource_changes(old, new))
+
+
 def _what_checks_rest_on(archive: Archive) -> object:
     """Gather all that could bear on a check's outcome, to compare it."""
     manifest = read_manifest(archive.files)
@@ -111,12 +150,14 @@ def _what_checks_rest_on(archive: Archive) -> object:
     return manifest.entrypoint, manifest.spec, files | {MANIFEST: b"", "README.md": b""}
 
 
-def _cross_run(engine: LazyEngine, spec: Candidate, other: Candidate) -> Mapping[str, Check] | str:
+def _cross_run(
+    engine: LazyEngine, spec: Candidate, other: Candidate, purpose: Purpose
+) -> Mapping[str, Check] | str:
     """Run `spec` against the reference of `other`. Returns the checks by name, or why they did not run."""
     if REFERENCE not in other.archive.files:
         return f"{other.archive.identity.alias} has no reference"
     try:
-        report = engine.get().test_reference(spec, other)
+        report = engine.get().test_reference(spec, other, purpose)
     except (CancelledError, NoSandboxError):
         raise
     except SymbolonError as error:

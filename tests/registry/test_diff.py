@@ -81,6 +81,7 @@ def example(text, words):
 
 
 AT_COMMAS = changed("reference/impl.py", ".split()", '.replace(",", " ").split()')
+SPECIAL_CASE = changed("reference/impl.py", "len(words)", 'len(words) + ("zanzibar" in words)')
 DISTINCT = changed("reference/impl.py", "len(words)", "len(set(words))") | changed(
     "properties.py", "len(words)", "len(set(words))"
 )
@@ -113,6 +114,8 @@ NEW_OUTPUT = with_models(SCHEMA.replace("words: int", "words: int\n    note: str
             BREAKS,
             "examples.jsonl:2 has another result",
         ),
+        (SPECIAL_CASE, BREAKS, BREAKS, "zanzibar"),
+        (changed("reference/impl.py", "len(words)", "sum(1 for _ in words)"), OK, OK, "reference/"),
         (DISTINCT, BREAKS, BREAKS, '{"text": "a a"}'),
         (
             NEW_INPUT | changed("properties.py", "(words)})", '(words), "by": 1})'),

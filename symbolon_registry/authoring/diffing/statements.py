@@ -1,6 +1,7 @@
 """Finds the differences between two contracts that their files state, with no code run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
@@ -80,18 +81,30 @@ def _example_changes(old: Archive, new: Archive) -> Iterator[Change]:
     tolerance = read_manifest(old.files).spec.float_rel_tol
     for key, example in before.items():
         if key not in after:
-            evidence = Problem("was removed", EXAMPLES, example.line, example.input, example.result)
+            evidence = _evidence("was removed", example)
             yield Change("examples", f"{example.name} was removed", "unknown", evidence=evidence)
         elif not same(promised(example, *outputs), promised(after[key], *reversed(outputs)), tolerance):
             other = after[key]
-            evidence = Problem(
-                "has another result", EXAMPLES, other.line, other.input, example.result, other.result
+            evidence = replace(
+                _evidence("has another result", replace(example, line=other.line, input=other.input)),
+                actual=other.result,
+                actual_json=_outcome(other),
             )
             yield Change("examples", f"{other.name} has another result", "breaking", "breaking", evidence)
     for key, example in after.items():
         if key not in before:
-            evidence = Problem("was added", EXAMPLES, example.line, example.input, example.result)
+            evidence = _evidence("was added", example)
             yield Change("examples", f"{example.name} was added", implementers="unknown", evidence=evidence)
+
+
+def _evidence(message: str, example: Example) -> Problem:
+    return Problem(
+        message, EXAMPLES, example.line, example.input, example.result, expected_json=_outcome(example)
+    )
+
+
+def _outcome(example: Example) -> dict[str, Any]:
+    return {"raises": example.raises} if example.raises else {"output": example.output}
 
 
 def notes_on(old: Archive, new: Archive) -> Iterator[str]:
