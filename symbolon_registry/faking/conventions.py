@@ -8,7 +8,8 @@ from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
-from symbolon_registry.contract.schemas import input_members, read_schema, resolved, table_of
+from symbolon_registry.contract.schema_tree import read_tree
+from symbolon_registry.contract.schemas import input_members
 from symbolon_registry.contract.steps import NEW, STEPS, Scenario, Step
 from symbolon_registry.engine.calls.exceptions import rebuild_exception
 from symbolon_registry.engine.hosts.calling import KEYWORDS, CallingError, to_json
@@ -41,8 +42,7 @@ def convention_named(call: str | None, archive: Archive) -> Convention:
         raise UsageError(
             f"`{unknown}` is neither a way to call nor a member of the input of {alias}", hint=hint
         )
-    schema = read_schema(archive.files, "Output")
-    results = list(table_of(resolved(schema, schema), "properties"))
+    results = list(read_tree(archive.files, "Output").members)
     return AsFunction(positions, results[0] if len(results) == 1 else None)
 
 

@@ -10,13 +10,13 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from symbolon_registry.contract.schemas import Schema, list_of, options_of, resolved, table_of, type_of
+from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
+from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.engine.search.inputs.hints import Hints
 from symbolon_registry.engine.search.inputs.patterns import PatternWriter
 from symbolon_registry.engine.search.inputs.scalars import TOKEN, Scalars
 
 _TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _FORMATS = {"date": "2024-02-29", "date-time": "2024-02-29T23:59:59Z", "time": "23:59:59", "duration": "P1D"}
 _FORMATS |= {"uuid": "00000000-0000-4000-8000-000000000000", "uri": "https://example.com/a"}
 _MOST_SEEN = 200
@@ -28,58 +28,36 @@ _DEEPEST = 5
 class Slot:
     """A place in the input, such as any item of one list: its schema, and the values seen there."""
 
-    node: Schema
-    root: Schema
+    node: SchemaNode
     seen: list[Any] = field(default_factory=list)
-    _below: dict[object, "Slot"] = field(default_factory=dict)
+    _below: dict[SchemaNode, "Slot"] = field(default_factory=dict)
 
     @cached_property
     def options(self) -> list["Slot"]:
-        return [Slot(resolved(option, self.root), self.root) for option in options_of(self.node)]
-
-    @cached_property
-    def members(self) -> dict[str, Any]:
-        return table_of(self.node, "properties")
+        return [*map(self._slot, self.node.options)]
 
     def holding(self, value: Any) -> "Slot":
-        """The alternative of a union that `value` belongs to."""
-        return next((option for option in self.options if option._may_hold(value)), self)
+        """The branch of a union that `value` belongs to."""
+        return self if (branch := self.node.branch_for(value)) is self.node else self._slot(branch)
 
     def member(self, name: str) -> "Slot":
-        if name in self.members:
-            return self._slot(name, self.members[name])
-        return self._slot(None, self.node.get("additionalProperties"))
+        return self._slot(self.node.member(name))
 
     def item(self, place: int) -> "Slot":
-        leading = list_of(self.node, "prefixItems")
-        return (
-            self._slot(place, leading[place])
-            if place < len(leading)
-            else self._slot(-1, self.node.get("items"))
-        )
+        return self._slot(self.node.item(place))
 
-    def _slot(self, key: object, node: Any) -> "Slot":
-        if key not in self._below:
-            self._below[key] = Slot(resolved(node, self.root), self.root)
-        return self._below[key]
-
-    def _may_hold(self, value: Any) -> bool:
-        if "enum" in self.node:
-            return value in self.node["enum"]
-        if self.node.get("type") not in (type_of(value), "number" if type(value) is int else None):
-            return False
-        return not isinstance(value, dict) or all(
-            value[name] in self.member(name).node.get("enum", [value[name]]) if name in value else False
-            for name in list_of(self.node, "required")
-        )
+    def _slot(self, node: SchemaNode) -> "Slot":
+        if node not in self._below:
+            self._below[node] = Slot(node)
+        return self._below[node]
 
 
 class Neighbours:
-    """`schema` must be canonical. See `Scalars` for `hints` and `focus`."""
+    """See `Scalars` for `hints` and `focus`."""
 
     def __init__(self, schema: Schema, random: Random, hints: Hints, focus: Hints) -> None:
         self.scalars = Scalars(random, hints, focus)
-        self._root = Slot(resolved(schema, schema), schema)
+        self._root = Slot(parse_schema(schema))
         self._random = random
         self._chance = random.random
         self._pick = self.scalars.pick
@@ -115,17 +93,17 @@ class Neighbours:
             return self._near(value, self._root)
         old = self._pick(texts)
         old = self._pick((old, self._pick(TOKEN.findall(old))))
-        return replace_in_texts(value, old, self.scalars.text_near(old), self._root)
+        return replace_in_texts(value, old, self.scalars.text_near(old), self._root.node)
 
     def _near(self, value: Any, slot: Slot) -> Any:
         chance = self._chance()
         if slot is not self._root:
             if chance < 0.08 and slot.seen:
                 return self._pick(slot.seen)
-            if chance > (0.85 if slot.options or "type" not in slot.node else 0.97):
+            if chance > (0.85 if slot.options or not slot.node.types else 0.97):
                 return self._fresh(slot, 2)
         slot = slot.holding(value) if slot.options else slot
-        if "enum" in slot.node or value is None:
+        if slot.node.enum or value is None:
             return self._fresh(slot, 2)
         if isinstance(value, str):
             return self._near_text(value, slot)
@@ -145,18 +123,18 @@ class Neighbours:
         return self.scalars.text_near(text)
 
     def _near_number(self, number: float, slot: Slot) -> float:
-        bounds = [slot.node[name] for name in _BOUNDS if name in slot.node]
+        bounds = list(slot.node.bounds.values())
         if bounds and self._chance() < 0.1:
             return self._pick(bounds) + self._pick((0, 0, -1, 1))  # type: ignore[no-any-return]
-        is_whole = slot.node.get("type") == "integer" or (isinstance(number, int) and self._chance() < 0.5)
+        is_whole = slot.node.type == "integer" or (isinstance(number, int) and self._chance() < 0.5)
         return self.scalars.number_near(number, whole=is_whole)
 
     def _near_object(self, value: dict[str, Any], slot: Slot) -> dict[str, Any]:
-        if not value or self._chance() < (0.03 if slot.members else 0.3):
+        if not value or self._chance() < (0.03 if slot.node.members else 0.3):
             return self._with_other_members(value, slot)
         names = list(value)
         name, other = self._pick(names), self._pick(names)
-        if "enum" in slot.member(name).node and self._chance() < 0.7:
+        if slot.node.member(name).enum and self._chance() < 0.7:
             name = self._pick(names)
         start = value[name]
         # Programs compare the members of their input, so two that are nearly equal are an edge.
@@ -169,7 +147,7 @@ class Neighbours:
     def _with_other_members(self, value: dict[str, Any], slot: Slot) -> dict[str, Any]:
         old = self._pick(list(value) or [""])
         rest = {name: item for name, item in value.items() if name != old}
-        new = self._pick(list(slot.members) or [self.scalars.word(), self.scalars.text_near(old)])
+        new = self._pick(list(slot.node.members) or [self.scalars.word(), self.scalars.text_near(old)])
         added = {new: self._fresh(slot.member(new), 2)}
         return self._pick((rest, value | added, added | value, rest | {new: value.get(old, added[new])}))
 
@@ -196,7 +174,7 @@ class Neighbours:
         return [*items[:at], self._near(items[at], slot.item(at)), *items[at + 1 :]]
 
     def _fresh(self, slot: Slot, depth: int) -> Any:
-        if choices := list_of(slot.node, "enum"):
+        if choices := slot.node.enum:
             return self._pick(choices)
         if depth and slot.seen and self._chance() < 0.5:
             return self._pick(slot.seen)
@@ -204,8 +182,7 @@ class Neighbours:
             return None
         if slot.options:
             return self._fresh(self._pick(slot.options), depth + 1)
-        kind = slot.node.get("type") or _TYPES
-        match kind if isinstance(kind, str) else self._pick(kind):
+        match slot.node.type or self._pick(slot.node.types or _TYPES):
             case "string":
                 return self._fresh_text(slot)
             case "integer" | "number":
@@ -213,29 +190,29 @@ class Neighbours:
             case "boolean":
                 return self._chance() < 0.5
             case "array":
-                count = slot.node.get("minItems", 0) + (self._pick((0, 1, 2, 3)) if depth < _DEEPEST else 0)
-                count = min(count, slot.node.get("maxItems", count), _MOST_ITEMS)
+                count = slot.node.count("minItems", 0) + (self._pick((0, 1, 2, 3)) if depth < _DEEPEST else 0)
+                count = min(count, slot.node.count("maxItems", count), _MOST_ITEMS)
                 return [self._fresh(slot.item(place), depth + 1) for place in range(count)]
             case "object":
                 return {name: self._fresh(slot.member(name), depth + 1) for name in self._names(slot, depth)}
         return None
 
     def _names(self, slot: Slot, depth: int) -> list[str]:
-        required = list_of(slot.node, "required")
-        names = list(slot.members) or [self.scalars.word(), self.scalars.word()]
+        required = slot.node.required
+        names = list(slot.node.members) or [self.scalars.word(), self.scalars.word()]
         return [name for name in names if name in required or (depth < _DEEPEST and self._chance() < 0.6)]
 
     def _fresh_text(self, slot: Slot) -> str:
-        if pattern := slot.node.get("pattern"):
+        if pattern := slot.node.text("pattern"):
             with suppress(re.error):  # A schema's patterns are not always Python's.
                 if pattern not in self._writers:
                     self._writers[pattern] = PatternWriter((pattern, 0), [], self._random)
                 return self._writers[pattern].write(near_miss=False)
-        if sample := _FORMATS.get(slot.node.get("format", "")):
+        if sample := _FORMATS.get(slot.node.text("format") or ""):
             return sample
         word = self.scalars.word()
         text = self._pick(("", word, word, self.scalars.text_near(word), self.scalars.text_near(word)))
-        return text.ljust(min(slot.node.get("minLength", 0), _MOST_SEEN), "a")
+        return text.ljust(min(slot.node.count("minLength", 0), _MOST_SEEN), "a")
 
 
 def texts_in(value: Any) -> list[str]:
@@ -246,17 +223,17 @@ def texts_in(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def replace_in_texts(value: Any, old: str, new: str, slot: Slot) -> Any:
+def replace_in_texts(value: Any, old: str, new: str, node: SchemaNode) -> Any:
     """Replace `old` in every text and name of `value` that the schema leaves free."""
-    slot = slot.holding(value)
+    node = node.branch_for(value)
     if isinstance(value, list):
-        return [replace_in_texts(item, old, new, slot.item(place)) for place, item in enumerate(value)]
+        return [replace_in_texts(item, old, new, node.item(place)) for place, item in enumerate(value)]
     if isinstance(value, dict):
-        names = {name: name if name in slot.members else name.replace(old, new) for name in value}
+        names = {name: name if name in node.members else name.replace(old, new) for name in value}
         return {
-            names[name]: replace_in_texts(item, old, new, slot.member(name)) for name, item in value.items()
+            names[name]: replace_in_texts(item, old, new, node.member(name)) for name, item in value.items()
         }
-    return value.replace(old, new) if isinstance(value, str) and "enum" not in slot.node else value
+    return value.replace(old, new) if isinstance(value, str) and not node.enum else value
 
 
 def halfway(one: Any, other: Any) -> Any:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from symbolon_registry.contract.schemas import Schema, resolved
-from symbolon_registry.engine.search.inputs.neighbours import Slot, replace_in_texts, texts_in
+from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
+from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.engine.search.inputs.neighbours import replace_in_texts, texts_in
 from symbolon_registry.engine.search.inputs.scalars import TOKEN
 
 Parts = TypeVar("Parts", str, list[Any])
@@ -26,7 +27,7 @@ def shrink(value: Any, schema: Schema, shows: Callable[[Any], Any | None], attem
 
     `shows` returns None for a value that will not do. Otherwise it returns the value, which it may complete.
     """
-    root, tried = Slot(resolved(schema, schema), schema), set[str]()
+    root, tried = parse_schema(schema), set[str]()
     place, has_improved = 0, False
     while len(tried) < attempts:
         bar = complexity(value)
@@ -47,7 +48,7 @@ def shrink(value: Any, schema: Schema, shows: Callable[[Any], Any | None], attem
     return value
 
 
-def _candidates(value: Any, root: Slot) -> Iterator[Any]:
+def _candidates(value: Any, root: SchemaNode) -> Iterator[Any]:
     yield from _simpler(value)
     texts = texts_in(value)
     counts = Counter([*texts, *(token for text in texts for token in TOKEN.findall(text) if token != text)])
