@@ -6,6 +6,7 @@ packages on its path. uv works in an empty project of ours, so it finds nobody e
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -97,7 +98,9 @@ class Installer:
                 watch.check()
             finally:
                 if watch.discard():
-                    self._run(folder, ["cache", "prune"], {})  # uv keeps a further link to each file.
+                    # uv keeps a link of its own to each file, until no other is left.
+                    shutil.rmtree(target, ignore_errors=True)
+                    self._run(folder, ["cache", "prune"], {})
 
     def drop_downloads(self) -> None:
         """Empty uv's cache. What is installed stays whole."""

@@ -1,4 +1,8 @@
-"""Describes, as a JSON Schema, what `strict_json.plain` makes of a typed result."""
+"""Describes, as a JSON Schema, what `strict_json.plain` makes of a typed result.
+
+pydantic's `TypeAdapter` would describe another shape. It knows nothing of the fields that `plain` leaves out
+or flattens, of a report's `ok`, or of errors, and annotating results for it would load pydantic at start-up.
+"""
 
 import ast
 import dataclasses

@@ -48,6 +48,7 @@ def read(tmp_path):
         ("t.json", JSON_LINES),
         ("t.jsonl", JSON_LINES),
         ("t.jsonl", "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n")),
+        ("t.jsonl", JSON_LINES.replace("\n", "\r")),
         ("t.jsonl", json.dumps(ROWS)),
         ("t.csv", CSV),
         ("t.txt", CSV),

@@ -1,6 +1,7 @@
 """Finds the rows of a table in JSON or JSON Lines, where they may lie in groups that share members."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +35,7 @@ def json_rows(text: str, columns: Columns) -> list[CaseRow]:
 
 
 def json_lines_rows(text: str, columns: Columns) -> Iterator[CaseRow]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
         try:

@@ -125,7 +125,7 @@ class Neighbours:
     def _near_number(self, number: float, slot: Slot) -> float:
         bounds = list(slot.node.bounds.values())
         if bounds and self._chance() < 0.1:
-            return self._pick(bounds) + self._pick((0, 0, -1, 1))  # type: ignore[no-any-return]
+            return self._pick(bounds) + self._pick((0, 0, -1, 1))
         is_whole = slot.node.type == "integer" or (isinstance(number, int) and self._chance() < 0.5)
         return self.scalars.number_near(number, whole=is_whole)
 
