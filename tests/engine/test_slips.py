@@ -11,6 +11,7 @@ import pytest
 from symbolon_registry.authoring.slips.edits import slips_in
 from symbolon_registry.authoring.slips.patterns import pattern_variants
 from symbolon_registry.contract.command_line import is_harmless
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.search.inputs.hints import Hints
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours
 from symbolon_registry.engine.search.inputs.patterns import PatternWriter
@@ -92,7 +93,7 @@ SCENARIO = {
 def test_neighbours_mostly_fit_the_schema_and_use_its_alternatives_and_the_hints():
     start, hints = {"steps": [{"call": "put", "key": "a", "n": 1}]}, Hints()
     hints.learn({"magic": 4711})
-    before, neighbours = copy.deepcopy(start), Neighbours(SCENARIO, Random(0), hints, Hints())
+    before, neighbours = copy.deepcopy(start), Neighbours(parse_schema(SCENARIO), Random(0), hints, Hints())
     fitting = [each for _ in range(1000) if jsonschema_rs.is_valid(SCENARIO, each := neighbours.near(start))]
     assert len(fitting) > 800
     assert all(part in str(fitting) for part in ("'pop'", "'magic'", "4711", "4712"))
@@ -105,7 +106,7 @@ def test_parts_that_name_one_another_shrink_together():
         return value if any(key and keys.count(key) > 1 for key in keys) else None
 
     steps = [{"call": "put", "key": key, "n": 907} for key in ("x", "long name", "y", "long name")]
-    assert shrink({"steps": steps}, SCENARIO, shows, 1000) == {
+    assert shrink({"steps": steps}, parse_schema(SCENARIO), shows, 1000) == {
         "steps": [{"call": "", "key": "a", "n": 1}] * 2
     }
 

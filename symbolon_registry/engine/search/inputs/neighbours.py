@@ -10,8 +10,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
-from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.contract.schema_tree import SchemaNode
 from symbolon_registry.engine.search.inputs.hints import Hints
 from symbolon_registry.engine.search.inputs.patterns import PatternWriter
 from symbolon_registry.engine.search.inputs.scalars import TOKEN, Scalars
@@ -55,9 +54,9 @@ class Slot:
 class Neighbours:
     """See `Scalars` for `hints` and `focus`."""
 
-    def __init__(self, schema: Schema, random: Random, hints: Hints, focus: Hints) -> None:
+    def __init__(self, schema: SchemaNode, random: Random, hints: Hints, focus: Hints) -> None:
         self.scalars = Scalars(random, hints, focus)
-        self._root = Slot(parse_schema(schema))
+        self._root = Slot(schema)
         self._random = random
         self._chance = random.random
         self._pick = self.scalars.pick

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
-from symbolon_registry.contract.schemas import Schema
+from symbolon_registry.contract.schema_tree import SchemaNode
 from symbolon_registry.engine.search.inputs.neighbours import replace_in_texts, texts_in
 from symbolon_registry.engine.search.inputs.scalars import TOKEN
 
@@ -22,17 +21,17 @@ def complexity(value: Any) -> tuple[int, int, str]:
     return len(text), len(text.translate(_PLAINEST)), text
 
 
-def shrink(value: Any, schema: Schema, shows: Callable[[Any], Any | None], attempts: int) -> Any:
+def shrink(value: Any, schema: SchemaNode, shows: Callable[[Any], Any | None], attempts: int) -> Any:
     """Return the simplest value found within `attempts` calls of `shows`.
 
     `shows` returns None for a value that will not do. Otherwise it returns the value, which it may complete.
     """
-    root, tried = parse_schema(schema), set[str]()
+    tried = set[str]()
     place, has_improved = 0, False
     while len(tried) < attempts:
         bar = complexity(value)
         # After a success, go on from the same place: the candidates before it have just failed.
-        for number, candidate in enumerate(_candidates(value, root)):
+        for number, candidate in enumerate(_candidates(value, schema)):
             if number < place or (rank := complexity(candidate))[:2] >= bar[:2] or rank[2] in tried:
                 continue
             tried.add(rank[2])

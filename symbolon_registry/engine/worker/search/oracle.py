@@ -9,7 +9,7 @@ from typing import Any
 
 from symbolon_registry.contract.command_line import CLI, is_harmless
 from symbolon_registry.contract.layout import REFERENCE
-from symbolon_registry.contract.schemas import Schema, canonical
+from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.calls.interface import ShapeError
 from symbolon_registry.engine.hosts.python_host import json_breach
@@ -37,7 +37,7 @@ class Oracle:
         self.assignment = assignment
         self.settings = assignment.settings
         self.interface = LocalInterface(folder, stale_schemas=assignment.stale_schemas)
-        self.schema: Schema = canonical(stored_schema(folder, "Input"))
+        self.schema = parse_schema(stored_schema(folder, "Input"))
         self.fatal_inputs = search.fatal_inputs
         self._note = CallTimer(None, note=True)
         self.watchdog = Watchdog(_SECONDS_TO_LOAD)
