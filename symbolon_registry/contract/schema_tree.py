@@ -2,7 +2,7 @@
 
 Each node is parsed once, when it is first reached, so a recursive schema is a finite graph. A `$ref` is
 already followed, and a keyword of the wrong form counts as absent. The tree does not validate: for that
-there is `checking.SchemaCheck`.
+there is `Shape`, in `engine/calls/interface.py`.
 """
 
 import operator

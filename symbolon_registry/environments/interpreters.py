@@ -5,12 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from symbolon_registry.sandbox import installation
 from symbolon_registry.support.errors import NotFoundError
 
 _MARKS_OF_A_PROJECT = ("symbolon-project.toml", "pyproject.toml", ".git")
+
+_SECRET_NAMES = {".env", ".envrc", ".git", ".netrc", ".npmrc", ".pypirc", ".aws", ".ssh"}
+_NOT_SEARCHED = (".", "node_modules", "site-packages", "__pycache__")
+_DEPTH_OF_SECRETS = 4
+"""Each run looks again, so it cannot walk all of a large project."""
 
 
 def python_in(environment: Path | str) -> Path:
@@ -95,6 +102,16 @@ def _installed_under(prefix: Path) -> list[Path]:
     """A project can hold such a folder too, so no link in it may lead anywhere else."""
     prefix = prefix.resolve()
     return [part for part in installation(prefix) if part.resolve().is_relative_to(prefix)]
+
+
+def secrets_below(folder: Path, depth: int = _DEPTH_OF_SECRETS) -> Iterator[Path]:
+    """Find the dot entries in which tools keep credentials, in the subfolders of `folder` too."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name in _SECRET_NAMES or entry.name.startswith(".env."):
+                yield Path(entry.path)
+            elif depth and entry.is_dir(follow_symlinks=False) and not entry.name.startswith(_NOT_SEARCHED):
+                yield from secrets_below(Path(entry.path), depth - 1)
 
 
 def visible_entries(folder: Path) -> list[Path]:

@@ -5,7 +5,7 @@
 The bare side starts the very command that `load` starts, with plain pipes and no sandbox. For each call it
 encodes the input, writes the line, reads the reply and decodes it. It checks nothing, and has no time limit.
 
-The exception is a `default_factory` that is left out. It is the contract's code, so a second process runs it.
+The exception is a model with code of its own, such as a validator, which a second process must run.
 """
 
 import json
@@ -58,7 +58,7 @@ def test_one_item(impl, count):
 """,
     "reference/impl.py": TOTAL,
 }
-TAGGED_FILES = ORDER_FILES | with_models(ORDER.replace("= []", "= Field(default_factory=list)"))
+TAGGED_FILES = ORDER_FILES | with_models(ORDER.replace("= []", "= Field(default_factory=lambda: [])"))
 ITEMS = [{"name": f"item {number}", "count": 1} for number in range(200)]
 NAMES = [{"name": item["name"]} for item in ITEMS]
 
@@ -87,13 +87,13 @@ CASES = {
         {"items": NAMES, "tags": []},
         True,
     ),
-    "one record, with a default_factory left out": (
+    "one record, with a factory in the model": (
         "acme/tagged@1",
         '"total.py"',
         {"items": ITEMS[:1]},
         True,
     ),
-    "200 records, with that member given": (
+    "200 records, with a factory in the model": (
         "acme/tagged@1",
         '"total.py"',
         {"items": ITEMS, "tags": []},

@@ -191,16 +191,19 @@ def test_no_process_is_left_behind(symbolon, ending):
 def test_an_implementation_reads_its_project_less_the_dot_entries(symbolon, targets):
     folder = write_contract(symbolon.home.parent / "elsewhere")
     write_files(symbolon.cwd, {"symbolon-project.toml": "", "data/a": "", ".env": ""})
+    write_files(symbolon.cwd, {"data/.env": "", "services/api/.env.production": ""})
 
     def can(code, *flags):
         (symbolon.cwd / "impl.py").write_text(f"{targets}{code}\n{REFERENCE}")
         return symbolon("test", folder, "impl.py", *flags, status=None, env={"SECRET": "1"}).status == 0
 
     assert can("open('data/a')")
-    for code in ("open('.env')", "open(FILE)", "open('data/b', 'w')", f"open('{folder}/examples.jsonl')"):
+    secrets = ("open('.env')", "open('data/.env')", "open('services/api/.env.production')")
+    for code in (*secrets, "open(FILE)", "open('data/b', 'w')", f"open('{folder}/examples.jsonl')"):
         assert (can(code), can(code, "--no-sandbox")) == (False, True)
     for code, flags in (
         (ATTEMPTS["connect by TCP"], ["--allow-network"]),
+        ("open('data/.env')", ["--allow-read", "data/.env"]),
         ("os.environ['SECRET']", ["--pass-env", "SECRET"]),
     ):
         assert (can(code), can(code, *flags)) == (False, True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.document_manifest import DocumentManifest
 from symbolon_registry.artifacts.kinds import DOCUMENT
+from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.manifest import read_manifest
 
 
@@ -26,7 +27,7 @@ def about(archive: Archive) -> About:
         own = DocumentManifest.from_toml(DOCUMENT.manifest_in(archive.files), DOCUMENT.manifest).document
         return About(own.title, own.description, own.license, own.authors, {}, "document")
     manifest = read_manifest(archive.files)
-    table, form = manifest.contract, "command line" if manifest.entrypoint.driver == "cli" else "function"
+    table, form = manifest.contract, "command line" if manifest.entrypoint.driver == CLI else "function"
     return About(
         table.title, table.description, table.license, table.authors, manifest.requires.asked(), form
     )

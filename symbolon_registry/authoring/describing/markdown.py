@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.authoring.describing.interface import Member, Record, kebab, records_of
+from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import PROPERTIES
 from symbolon_registry.contract.manifest import Manifest, read_manifest
@@ -81,7 +82,7 @@ def _without_html(lines: list[str]) -> list[str]:
 
 
 def _operation(manifest: Manifest, examples: Sequence[Example], errors: Sequence[str]) -> Iterator[str]:
-    name, is_command = kebab(manifest.entrypoint.function), manifest.entrypoint.driver == "cli"
+    name, is_command = kebab(manifest.entrypoint.function), manifest.entrypoint.driver == CLI
     yield from (f"### {name}", f"Kind: {'command' if is_command else 'query'}")
     yield _fenced([f"{name}: func(input: input) -> {'result<output, error>' if errors else 'output'};"])
     raised = f"{', '.join(map(_code, errors))}, as in the examples" if errors else "no example has one"

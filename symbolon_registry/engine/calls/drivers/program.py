@@ -20,6 +20,7 @@ from symbolon_registry.environments.interpreters import (
     files_needed_by,
     interpreter_of,
     project_around,
+    secrets_below,
     visible_entries,
 )
 from symbolon_registry.support.errors import ImplementationError
@@ -135,6 +136,10 @@ class Surroundings:
             # Its own programs are readable as it is, and a pyvenv.cfg beside them could name any other.
             executables = [each for each in executables if not each.is_relative_to(self.root)]
             hidden += (grants.project,) if grants.project else ()
+        if grants.reads_project:
+            named = [path.resolve() for path in access.allow_read]
+            secrets = (path for path in secrets_below(self.root) if not path.is_symlink())
+            hidden += tuple(path for path in secrets if not any(map(path.resolve().is_relative_to, named)))
         readable = [*own_files, _STARTUP, *visible_entries(self.root), *access.allow_read]
         readable += (part for executable in executables for part in files_needed_by(executable))
         # A command in a file may be a stranger's, so only one that the user typed makes its files readable.
