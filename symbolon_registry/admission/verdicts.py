@@ -1,7 +1,6 @@
 """Vetting an archive at most once for each set of tool versions."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.kinds import CONTRACT, DOCUMENT
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Report, Strength
+from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.engine.versions import UNCONFINED, can_confine, conditions
 from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import InvalidContractError
@@ -24,30 +24,31 @@ class VerdictCache:
 
     def get(self, archive: Archive) -> Report | None:
         """Return the report of an earlier pass under the same tools, packages and sandbox, if any."""
-        with suppress(KeyError, TypeError, ValueError):
-            report = Report.from_json(self._cache.get("verdicts", self._key(archive)))
-            return report if report.ok and report.digest == archive.digest else None
-        return None
+        report = self._cache.get("verdicts", self._key(archive), Report.from_json)
+        return report if report and report.ok and report.digest == archive.digest else None
 
     def vet(self, archive: Archive, *, trusted: bool, fresh: bool = True) -> Report:
         """Vet `archive` now, in the way of its kind. A cached pass is dropped first, however this ends.
 
         Unless `fresh`, a job that was run for an earlier state of the contract is not run again.
         """
-        if self.get(archive):
-            self._cache.put("verdicts", self._key(archive), None)
+        key = self._key(archive)
+        self._cache.drop("verdicts", key)
         ways_to_vet = {CONTRACT: self._vet_contract, DOCUMENT: self._vet_document}
         report = ways_to_vet[archive.kind](archive, trusted, fresh)
         if report.ok:
-            self._cache.put("verdicts", self._key(archive), report)
+            self._cache.put("verdicts", key, report, imports=report.imports)
         return report
 
     def strength(self, archive: Archive) -> Strength | None:
-        """Return the result of the latest whole hardening of `archive` on this machine, if any."""
-        return Strength.from_untrusted(self._cache.get("strength", archive.digest))
+        """Return the counts of a whole hardening of `archive` under the same tools and packages, if any."""
+        return self._cache.get("strength", self._key(archive), Strength.from_untrusted)
 
-    def keep_strength(self, archive: Archive, strength: Strength) -> None:
-        self._cache.put("strength", archive.digest, strength)
+    def keep_strength(self, archive: Archive, report: HardeningReport) -> None:
+        """A hole that one seed has shown is still there when another seed misses it."""
+        known = self.strength(archive)
+        if not known or known.holes <= len(report.holes):
+            self._cache.put("strength", self._key(archive), report.strength, imports=report.imports)
 
     def is_outranked(self, report: Mapping[str, Any]) -> bool:
         """Whether a stored report is of a vetting without the sandbox, and one with it can be had now."""

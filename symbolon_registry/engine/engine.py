@@ -1,7 +1,7 @@
 """The engine's one entrance. Each method plans jobs, executes them, and has the outcomes judged."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,8 +22,9 @@ from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor, findings_of
 from symbolon_registry.engine.jobs.job_run import Shortcut, long_way
+from symbolon_registry.engine.jobs.reuse.clocks import may_time_calls
 from symbolon_registry.engine.jobs.reuse.findings import EarlierFindings
-from symbolon_registry.engine.jobs.reuse.replay import Replayer, may_replay, note_reference_calls
+from symbolon_registry.engine.jobs.reuse.replay import Replayer, note_reference_calls
 from symbolon_registry.engine.judge.checks import judged, missing_files, skipped
 from symbolon_registry.engine.judge.inspection import judge_inspection, require_schemas
 from symbolon_registry.engine.judge.matrix import judge_matrix
@@ -88,9 +89,8 @@ class Engine:
                 found = _run_subjects(executor, found)
         found = replace(found, overruns=executor.budget.overruns)
         report = _report_on(archive, manifest_check, found)
-        report = replace(
-            report, environment=executor.environment.described() if executor.environment else None
-        )
+        environment = executor.environment.described() if executor.environment else None
+        report = replace(report, environment=environment, imports=sorted(executor.imports))
         if earlier:
             earlier.save(report, timed_out=bool(found.overruns))
         if cache:
@@ -130,8 +130,8 @@ class Engine:
             surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
             choice = choose_call(surroundings.calling, archive.files)
             driver = choose_driver(surroundings, executor.settings, choice)
-            with self._replaying(cache, archive, implementation, grants, purpose) as executor.shortcut:
-                report = SpecRun(executor, archive, driver, purpose).report(implementation.label, only)
+            executor.shortcut = self._shortcut_for(cache, archive, implementation, grants, purpose)
+            report = SpecRun(executor, archive, driver, purpose).report(implementation.label, only)
         return replace(report, call=choice.call, advice=choice.advice)
 
     def test_rows(
@@ -255,23 +255,20 @@ class Engine:
         with self._opened(contract, cache) as executor:
             yield Loader(contract.archive, executor, cache)
 
-    @contextmanager
-    def _replaying(
+    def _shortcut_for(
         self,
         cache: Cache | None,
         archive: Archive,
         implementation: Implementation,
         grants: Grants,
         purpose: Purpose,
-    ) -> Iterator[Shortcut]:
-        if not (cache and purpose.replays) or grants.has_outside_input or not may_replay(archive):
-            yield long_way
-            return
+    ) -> Shortcut:
+        if not (cache and purpose.replays) or grants.has_outside_input or may_time_calls(archive.files):
+            return long_way
         # A seed of the user's is seldom given twice, so a run just to confirm its recording would be wasted.
         confirms = purpose.seed is None
         scope = self._conditions(archive)
-        with closing(Replayer(cache, archive, scope, implementation.label, confirms=confirms)) as replayer:
-            yield replayer.run
+        return Replayer(cache, archive, scope, implementation.label, confirms=confirms).run
 
     def _conditions(self, archive: Archive) -> object:
         return [conditions(sandboxed=self._wants_sandbox), self._packages.lock_digest(archive)]

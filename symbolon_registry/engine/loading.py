@@ -82,7 +82,7 @@ class Loader:
 
     def _descriptions(self, worker: Resident) -> dict[str, object]:
         key = [self.archive.digest, tool_versions()]
-        if isinstance(known := self.cache and self.cache.get("models", key), dict):
+        if self.cache and (known := self.cache.get("models", key, dict)) is not None:
             return known
         try:
             descriptions = describe_models(worker.call)

@@ -162,6 +162,13 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Imported:
+    """The worker has imported these modules and packages, which are not in the standard library."""
+
+    names: list[str]
+
+
+@dataclass(frozen=True)
 class Finding:
     """How one step ended."""
 
@@ -212,7 +219,7 @@ class Done:
     """The worker got to the end of its job."""
 
 
-Event = Started | Request | Read | Finding | Inspection | SearchResult | Done
+Event = Started | Request | Read | Imported | Finding | Inspection | SearchResult | Done
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,8 @@ class Report:
     Empty for a document."""
     environment: dict[str, Any] | None = None
     """The digest of the contract's `lock` and the versions of its `packages`, if it has any."""
+    imports: list[str] = field(default_factory=list, compare=False, metadata=NOT_IN_JSON)
+    """The paths of the installed code that the vetting used."""
 
     @property
     def ok(self) -> bool:

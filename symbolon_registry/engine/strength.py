@@ -1,11 +1,12 @@
 """The results of hardening a contract."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from symbolon_registry.engine.report import Strength, spelled
 from symbolon_registry.support.errors import Problem
+from symbolon_registry.support.strict_json import NOT_IN_JSON
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class HardeningReport:
     """The slips that the time did not reach. They are not among `slips`."""
     complete: bool
     """The time limit was not reached."""
+    imports: list[str] = field(default_factory=list, kw_only=True, compare=False, metadata=NOT_IN_JSON)
+    """The paths of the installed code that the hardening used."""
 
     @property
     def shortfall(self) -> str:

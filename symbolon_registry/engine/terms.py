@@ -5,7 +5,6 @@ passed are cached, and the model is imported only for one that has not.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,9 +27,8 @@ class Terms:
     def read(cls, files: Mapping[str, bytes], cache: Cache | None = None) -> Self:
         """Raises InvalidFileError unless the whole manifest is valid."""
         key = Digest.of(CONTRACT.manifest_in(files))
-        with suppress(TypeError):
-            if cache:
-                return cls(**cache.get("terms", key))
+        if cache and (known := cache.get("terms", key, lambda members: cls(**members))):
+            return known
         with LOADING_PYDANTIC:
             from symbolon_registry.contract.manifest import read_manifest
 

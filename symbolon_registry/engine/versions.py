@@ -33,6 +33,7 @@ def conditions(*, sandboxed: bool) -> object:
     """Describe all that a pass rests on besides the contract. It is part of the key of whatever is cached.
 
     Every package that contract code could import counts, since an optional import can change an answer too.
+    An edit inside a package that was imported is noticed by the cache itself.
     """
     return [tool_versions(), can_confine(sandboxed=sandboxed), _importable_packages()]
 

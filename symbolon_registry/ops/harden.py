@@ -124,7 +124,7 @@ class _Hardener:
 
         report = self.engine.get().harden(archive, make_slips, seed=self.seed, seconds=seconds)
         if report.complete:
-            self.admission.verdicts.keep_strength(archive, report.strength)
+            self.admission.verdicts.keep_strength(archive, report)
         return report
 
     def close_holes(self, archive: Archive, first: HardeningReport) -> tuple[HardeningReport, list[str]]:

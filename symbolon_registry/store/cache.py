@@ -1,49 +1,113 @@
-"""Results that can be worked out again. A cache that is missing, damaged or read-only only costs time."""
+"""Results that can be worked out again. A cache that is missing, damaged or read-only only costs time.
+
+Each entry is one JSON file, named by its kind and a hash of its key. A key holds all that the result depends
+on and that is known beforehand. Which installed code it depends on is known only afterwards, so the entry
+itself lists those paths, and is void once a file below them changes.
+"""
 
 import json
-from collections.abc import Callable
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from symbolon_registry import __version__
 from symbolon_registry.artifacts.names import Digest
-from symbolon_registry.support.files import write_file
-from symbolon_registry.support.strict_json import dump_json
+from symbolon_registry.support.files import MIB, write_file
+
+Entry = TypeVar("Entry")
+
+MOST_ENTRY_BYTES = 16 * MIB
+MOST_BYTES = 128 * MIB
+MOST_ENTRIES = 2000
+"""Both are limits for each kind."""
+_SHARE_BETWEEN_TRIMS = 0.05
 
 
 class Cache:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._stamp_of: Callable[[str], str] = _stamp_of
+        self._growth: dict[str, float] = {}
+        """The share of its limits that each kind has grown by since this object last trimmed it."""
 
-    def get(self, kind: str, key: object) -> Any:
-        with suppress(OSError, ValueError):
-            return json.loads(self._path(kind, key).read_bytes())
+    def for_one_run(self) -> "Cache":
+        """Return a view that looks at each installed package only once."""
+        view = Cache(self.root)
+        view._stamp_of, view._growth = cache(_stamp_of), self._growth
+        return view
+
+    def get(self, kind: str, key: object, build: Callable[[Any], Entry]) -> Entry | None:
+        """Build the entry from its JSON. Return None for one that is missing, void or damaged."""
+        with suppress(KeyError, OSError, RecursionError, TypeError, ValueError):
+            stored = json.loads(self._path(kind, key).read_bytes())
+            if all(self._stamp_of(path) == stamp for path, stamp in stored["stamps"]):
+                return build(stored["entry"])
         return None
 
-    def put(self, kind: str, key: object, value: object) -> None:
-        self.put_encoded(kind, key, dump_json(value))
-
-    def put_encoded(self, kind: str, key: object, content: bytes) -> None:
-        """`content` is JSON."""
+    def put(self, kind: str, key: object, entry: object, *, imports: Iterable[str] = ()) -> None:
+        """Replace the entry. `imports` are the paths of the installed code that it rests on."""
+        stamps = [(path, self._stamp_of(path)) for path in sorted(set(imports))]
+        content = _encoded({"stamps": stamps, "entry": entry})
+        if len(content) > MOST_ENTRY_BYTES:
+            self.drop(kind, key)
+            return
         with suppress(OSError):
             write_file(self._path(kind, key), content, durable=False)
+            self._note_growth(kind, len(content))
 
-    def trim(self, kind: str, most_entries: int, most_bytes: int) -> None:
-        """Remove the entries that were written longest ago, until the rest are within both limits."""
+    def drop(self, kind: str, key: object) -> None:
         with suppress(OSError):
-            files = [(file.stat(), file) for file in (self.root / kind).iterdir()]
-            files.sort(key=lambda pair: pair[0].st_mtime_ns, reverse=True)
-            for count, (status, file) in enumerate(files, 1):
-                most_bytes -= status.st_size
-                if count > most_entries or most_bytes < 0:
-                    file.unlink(missing_ok=True)
+            self._path(kind, key).unlink()
 
     def check_once(self, kind: str, text: str, check: Callable[[], object]) -> None:
         """Run `check`, unless this very text has passed it before."""
-        if not self.get("checked", [kind, text]):
+        if not self.get("checked", [kind, text], bool):
             check()
             self.put("checked", [kind, text], True)
 
+    def _note_growth(self, kind: str, size: int) -> None:
+        """Trim at the first write, and then now and again, since that has to list the whole folder."""
+        growth = self._growth.get(kind, 1) + max(1 / MOST_ENTRIES, size / MOST_BYTES)
+        self._growth[kind] = 0 if growth >= _SHARE_BETWEEN_TRIMS else growth
+        if growth >= _SHARE_BETWEEN_TRIMS:
+            self._trim(kind)
+
+    def _trim(self, kind: str) -> None:
+        """Remove the entries that were written longest ago, until the rest are within both limits."""
+        files = [(file.stat(), file) for file in (self.root / kind).iterdir()]
+        files.sort(key=lambda pair: pair[0].st_mtime_ns, reverse=True)
+        total = 0
+        for count, (status, file) in enumerate(files, 1):
+            total += status.st_size
+            if count > MOST_ENTRIES or total > MOST_BYTES:
+                file.unlink(missing_ok=True)
+
     def _path(self, kind: str, key: object) -> Path:
-        return self.root / kind / Digest.of(json.dumps([__version__, key]).encode()).hex
+        return self.root / kind / Digest.of(_encoded([__version__, key])).hex
+
+
+def _encoded(value: object) -> bytes:
+    """Encode JSON values and dataclasses."""
+    return json.dumps(
+        value, default=lambda each: each.to_json() if hasattr(each, "to_json") else vars(each)
+    ).encode()
+
+
+def _stamp_of(path: str) -> str:
+    """Hash the name, size and time of a file, or of each file below a folder."""
+    return Digest.of(repr(sorted(_files_at(path))).encode()).hex[:32]
+
+
+def _files_at(path: str) -> Iterator[tuple[str, int, int]]:
+    pending = [path]
+    for place in pending:
+        with suppress(OSError):
+            status = os.stat(place)
+            if not stat.S_ISDIR(status.st_mode):
+                yield place, status.st_size, status.st_mtime_ns
+            elif place == path or not os.path.islink(place):
+                pending += (f"{place}{os.sep}{name}" for name in os.listdir(place) if name != "__pycache__")

@@ -7,12 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.engine.jobs.reuse import recording
+from symbolon_registry.engine.jobs.reuse.clocks import may_time_calls
 from symbolon_registry.engine.jobs.reuse.recording import reply_hash
-from symbolon_registry.engine.jobs.reuse.replay import may_replay
 from symbolon_registry.engine.protocol import Exited, Raised, Returned
-from symbolon_registry.store.cache import Cache
 from tests.support import PROPERTIES, REFERENCE, changed, write_contract
 
 RECORDINGS = "cache/recordings"
@@ -190,16 +188,22 @@ def test_a_property_that_its_replies_do_not_decide_is_always_run(check, source):
         ("properties.py", "import datetime\nbegan = datetime.datetime.now()", False),
         ("properties.py", "from datetime import date, time", True),
         ("reference/impl.py", "import time", True),
+        ("properties.py", "def test_a(impl):\n    from concurrent.futures import ThreadPoolExecutor", False),
+        ("properties.py", "import signal as alarm", False),
+        ("properties.py", "clock = __import__('time')", False),
+        ("properties.py", "from datetime import datetime\nclock = datetime.now", False),
+        ("properties.py", "from func_timeout import func_timeout", False),
+        ("properties.py", "import hypothesis.strategies, json, parts, pytest\nnow = 1  # import time", True),
     ],
 )
 def test_a_clock_anywhere_in_the_spec_rules_replay_out(path, source, is_replayed):
-    assert may_replay(Archive.pack({path: source.encode()})) is is_replayed
+    assert may_time_calls({path: source.encode(), "reference/parts.py": b""}) is not is_replayed
 
 
 def rewrite_recordings(symbolon, change):
     for file in (symbolon.home / RECORDINGS).iterdir():
-        if "calls" in (entry := json.loads(file.read_text())):
-            file.write_text(json.dumps(change(entry)))
+        if "calls" in (stored := json.loads(file.read_text()))["entry"]:
+            file.write_text(json.dumps(stored | {"entry": change(stored["entry"])}))
 
 
 @pytest.mark.parametrize("change", [{"day": "2001-01-01"}, {"calls": 3}, {"worker_seconds": 1000}])
@@ -252,14 +256,3 @@ def test_all_that_a_check_can_see_of_a_reply_counts_and_nothing_else():
     replies += (replace(raised, **change) for change in ({"type": "E"}, {"bases": []}, {"message": ""}))
     assert len({*map(reply_hash, replies)}) == len(replies)
     assert reply_hash(replace(raised, place="impl.py:4", traceback="...", printed="x")) == reply_hash(raised)
-
-
-def test_the_cache_is_trimmed_from_its_oldest_entry(tmp_path):
-    cache = Cache(tmp_path)
-    for number in range(5):
-        cache.put_encoded("kind", number, b"1234")
-        newest = max((tmp_path / "kind").iterdir(), key=os.path.getmtime)
-        os.utime(newest, (number, number))
-    for limits, left in (((4, 100), [1, 2, 3, 4]), ((4, 11), [3, 4])):
-        cache.trim("kind", *limits)
-        assert [number for number in range(5) if cache.get("kind", number)] == left

@@ -125,7 +125,7 @@ def test_damaged_findings_only_cost_time(symbolon, worker_jobs):
     folder = write_contract(symbolon.cwd)
     symbolon("validate", folder)
     (entry,) = (symbolon.home / "cache/findings").iterdir()
-    entry.write_text('{"jobs": {"a": 1}}')
+    entry.write_text('{"stamps": [], "entry": {"jobs": {"a": 1}}}')
     worker_jobs.clear()
     symbolon("validate", write_files(folder, {"examples.jsonl": EXAMPLES + NEW_EXAMPLE}))
     assert any(job.needs_hypothesis for job in worker_jobs)

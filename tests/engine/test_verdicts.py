@@ -5,6 +5,7 @@ import py_compile
 import signal
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -102,6 +103,28 @@ def test_a_cached_verdict_goes_with_what_it_rested_on(symbolon, sandbox, tmp_pat
     assert not is_cached()
     (packages / "extra/__init__.py").write_text("import gone")
     assert not is_cached(status=5)
+
+
+@pytest.mark.slow
+def test_no_cached_result_outlives_an_edit_to_an_installed_package(symbolon, tmp_path):
+    files = {
+        "extra/__init__.py": "from extra.deep import count",
+        "extra/deep.py": "count = len",
+        "extra-1.dist-info/METADATA": "",
+    }
+    packages = write_files(tmp_path / "site-packages", files)
+    reference = REFERENCE.replace("len(words)", "__import__('extra').count(words)")
+    folder = write_contract(symbolon.cwd, files={"reference/impl.py": reference})
+    (symbolon.cwd / "impl.py").write_text(REFERENCE)
+    run = partial(symbolon.spawned.result, env={"PYTHONPATH": str(packages)})
+    run("validate", folder)
+    run("test", folder, "impl.py")
+    run("harden", folder)
+    assert run("show", folder)["strength"]
+    (packages / "extra/deep.py").write_text("count = lambda words: len(words) + 1")
+    assert run("show", folder)["strength"] is None
+    assert run("test", folder, "impl.py", status=1)["differences"]
+    run("validate", folder, status=1)
 
 
 @pytest.mark.slow

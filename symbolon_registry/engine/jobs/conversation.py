@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 
 from symbolon_registry.contract.layout import EXAMPLES, PROPERTIES
 from symbolon_registry.engine.calls.drivers.driver import printed_before
+from symbolon_registry.engine.jobs.imports import paths_of
 from symbolon_registry.engine.jobs.plan import call_limits
 from symbolon_registry.engine.processes.budget import Stopwatch, TimeBudget
 from symbolon_registry.engine.processes.launchers import EngineError
@@ -21,6 +22,7 @@ from symbolon_registry.engine.protocol import (
     Done,
     Event,
     Finding,
+    Imported,
     Inspection,
     Read,
     Reply,
@@ -38,6 +40,7 @@ _MOST_SECONDS_TO_START = 300
 _MOST_STRETCH = 50
 """A job is given up as unfinished if, for lack of a core, it takes this many times its time limit."""
 _MOST_READS = 10_000
+_MOST_IMPORTS = 10_000
 
 MakeCall = Callable[[str, KeepWaiting], Reply]
 
@@ -76,6 +79,8 @@ class JobOutcome:
     """A pause or a busy machine made a call seem to hang, so the job must be done again."""
     reads: list[str] = field(default_factory=list)
     """The parts that the worker reported as `Read`."""
+    imports: list[str] = field(default_factory=list)
+    """The paths of the installed modules and packages that the worker used."""
     seconds: float = 0
     """What the job took out of the time limit."""
     seconds_in_calls: float = 0
@@ -155,6 +160,9 @@ class Conversation:
                 self._record(event)
             case Read() if len(reads := self._outcome.reads) <= _MOST_READS:
                 reads.append(event.part[:1000] if len(reads) < _MOST_READS else EVERYTHING)
+            case Imported() if len(self._outcome.imports) < _MOST_IMPORTS:
+                for name in event.names[:_MOST_IMPORTS]:
+                    self._outcome.imports += paths_of(name, self.assignment.site_packages)
             case Inspection():
                 self._outcome.inspection = event
             case _ if self._job.search and isinstance(event, SearchResult):

@@ -36,6 +36,8 @@ class Executor:
     environment: ContractEnvironment | None = None
     stale_schemas: bool = False
     shortcut: Shortcut = long_way
+    imports: set[str] = field(default_factory=set)
+    """The paths of the installed code that its jobs have used so far. Its copies share this set."""
     abandoned: threading.Event = field(default_factory=threading.Event)
     """Set it to drop the jobs that are left, as after an error in one of them."""
 
@@ -171,6 +173,7 @@ class Executor:
         )
         with closing(Caller(driver())) if driver else nullcontext() as caller:
             outcome = self.shortcut(run, caller)
+        self.imports.update(outcome.imports)
         if outcome.spoiled:
             return self._run(with_later_alarm(job), driver, is_wanted)
         if missing := next((each for each in outcome.findings if each.status == "missing"), None):

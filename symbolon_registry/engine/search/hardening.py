@@ -54,7 +54,8 @@ class Hardening:
             order = messages.SlipOrder(mixed, replayed, survey, slowest)
             verdicts = self._judge(order, deadline, advance)
             is_crossed = self._cross(slips, verdicts, slowest, deadline + self.seconds * _CROSS_SHARE)
-        return judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
+        report = judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
+        return replace(report, imports=sorted(self.executor.imports))
 
     def _job(self, order: Order, steps: Sequence[str] = ()) -> Job:
         return avoiding(plan.search_job(order, self.inspection, self.seed, steps), self._fatal_inputs)

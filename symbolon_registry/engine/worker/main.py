@@ -17,6 +17,7 @@ from symbolon_registry.engine.protocol import CONSTANT_STUB, IMPLEMENTATION, LOA
 from symbolon_registry.engine.worker.call_timer import CallTimer
 from symbolon_registry.engine.worker.example_run import run_example
 from symbolon_registry.engine.worker.folder import ContractFolder
+from symbolon_registry.engine.worker.imports import ImportWatch
 from symbolon_registry.engine.worker.inspection import Inspector
 from symbolon_registry.engine.worker.interface import LocalInterface
 from symbolon_registry.engine.worker.packages import enter_environment
@@ -48,6 +49,7 @@ class Worker:
         self._job, self._settings = self._assignment.job, self._assignment.settings
         self._folder = ContractFolder(self._assignment.folder)
         self._reads = ReadWatch(self._assignment.folder, lambda part: self._emit(protocol.Read(part)))
+        self._imports = ImportWatch()
         self._remote = RemoteCode(self._ask, self._settings.raises)
         if self._job.needs_hypothesis:
             self._properties = _property_jobs(self._assignment, self._folder)
@@ -86,6 +88,9 @@ class Worker:
         serve(self._folder, self._inbox, self._outbox)
 
     def _emit(self, event: protocol.Event) -> None:
+        # After each step and not just at the end, which a worker that crashes never reaches.
+        if isinstance(event, Finding | protocol.Done) and (names := self._imports.take_new()):
+            self._outbox.write(protocol.encode(protocol.Imported(names)))
         self._outbox.write(protocol.encode(event))
         self._outbox.flush()
 

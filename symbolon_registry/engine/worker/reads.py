@@ -1,7 +1,7 @@
 """Notices which of the examples and mutants a job reads, so that its outcome can outlive the others.
 
 Python reports each file that it opens and each folder that it lists. Whatever could read without that, such
-as another process, counts as reading everything.
+as another process or a package's C code, counts as reading everything.
 """
 
 import os
@@ -13,12 +13,14 @@ from typing import Any
 
 from symbolon_registry.contract.layout import EXAMPLES, MUTANTS
 from symbolon_registry.engine.protocol import EVERYTHING
+from symbolon_registry.environments.provided import PROVIDED_MODULES
 
 _ON_A_PATH = {"open", "os.listdir", "os.scandir", "os.chdir", "os.link", "os.symlink"}
 _OUT_OF_SIGHT = {
     *("os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"),
     *("ctypes.dlopen", "ctypes.dlsym", "sqlite3.connect"),
 }
+_KNOWN_MODULES = sys.stdlib_module_names | PROVIDED_MODULES
 _WITHOUT_AN_EVENT = ("stat", "lstat", "access")
 
 
@@ -40,7 +42,7 @@ class ReadWatch:
         # A plain function, since it is called for every `id()`.
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in events:
-                self._hear(event, arguments[0] if arguments else None)
+                self._hear(event, *arguments[:2])
 
         sys.addaudithook(hook)
 
@@ -58,11 +60,13 @@ class ReadWatch:
             self._seen.add(part)
             self._report(part)
 
-    def _hear(self, event: str, first_argument: Any) -> None:
+    def _hear(self, event: str, first_argument: Any = None, second_argument: Any = None) -> None:
         if event in _ON_A_PATH:
             self._note_path(first_argument)
         elif event in _OUT_OF_SIGHT or first_argument == "multiprocessing":  # It starts processes silently.
             self.note(EVERYTHING)
+        elif second_argument and first_argument.partition(".")[0] not in _KNOWN_MODULES:
+            self.note(EVERYTHING)  # Only the import of a compiled module comes with its file.
 
     def _note_path(self, path: Any) -> None:
         with suppress(TypeError):  # It is a descriptor, which was noted when it was opened.

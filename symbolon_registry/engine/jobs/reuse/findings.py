@@ -7,7 +7,6 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.engine.calls.drivers.driver import Caller
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.job_run import JobRun
-from symbolon_registry.engine.jobs.reuse.entries import Entries
 from symbolon_registry.engine.jobs.reuse.parts import ContractParts
 from symbolon_registry.engine.protocol import CONSTANT_STUB, RAISING_STUB, Job, is_example, reader_of
 from symbolon_registry.engine.report import Report
@@ -39,12 +38,11 @@ class EarlierFindings:
 
     def __init__(self, cache: Cache, archive: Archive, conditions: object, *, fresh: bool) -> None:
         self._parts = ContractParts(archive.files)
-        self._entries = Entries(cache, "findings", conditions)
+        self._cache = cache
+        self._key = [conditions, self._parts.shared]
         if fresh:  # At once, since the vetting may end in an error.
-            self._entries.put(self._parts.shared, None)
-        kept = (
-            None if fresh else self._entries.get(self._parts.shared, reader_of(KeptVetting).validate_python)
-        )
+            cache.drop("findings", self._key)
+        kept = None if fresh else cache.get("findings", self._key, reader_of(KeptVetting).validate_python)
         self._jobs = kept.jobs if kept else {}
 
     def run(self, run: JobRun, caller: Caller | None) -> JobOutcome:
@@ -63,7 +61,14 @@ class EarlierFindings:
         return outcome
 
     def save(self, report: Report, *, timed_out: bool) -> None:
-        """Keep what this vetting found. After a time-out that is nothing: old times had a part in it."""
+        """Keep the jobs that a later vetting may take over.
+
+        After a time-out none is kept. Reused jobs are charged the time that they once took, which may be what
+        caused it, so the next vetting must measure them all again.
+        """
+        if timed_out:
+            self._cache.drop("findings", self._key)
+            return
         blamed = {problem.file for problem in report.problems}
         jobs = {
             slot: kept
@@ -71,8 +76,8 @@ class EarlierFindings:
             if kept.job.subject in ("", RAISING_STUB, CONSTANT_STUB) or kept.job.subject in self._parts
             if report.ok or (kept.job.subject not in blamed and _is_uneventful(kept))
         }
-        self._entries.put(self._parts.shared, KeptVetting({} if timed_out else jobs))
-        self._entries.trim()
+        imports = [path for kept in jobs.values() for path in kept.outcome.imports]
+        self._cache.put("findings", self._key, KeptVetting(jobs), imports=imports)
 
     def _still_holds(self, kept: KeptJob, run: JobRun) -> bool:
         """Its time still counts against the limit. A job that would now pass the limit has to show that."""

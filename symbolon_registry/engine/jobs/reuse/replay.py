@@ -4,8 +4,7 @@ A check is decided by its replies. One that gets the replies with which it passe
 that it would make the same calls. So a recording is played only once two runs have made those calls.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -13,12 +12,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.contract.layout import MUTANTS
 from symbolon_registry.contract.mutants import Mutant
 from symbolon_registry.engine.calls.drivers.driver import Caller
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.job_run import JobRun, long_way
-from symbolon_registry.engine.jobs.reuse.entries import Entries
 from symbolon_registry.engine.jobs.reuse.recording import (
     Playback,
     Recording,
@@ -29,28 +26,13 @@ from symbolon_registry.engine.jobs.reuse.recording import (
 from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.protocol import Finding, Inspection
 from symbolon_registry.engine.search_protocol import Expectations, ExpectOrder
-from symbolon_registry.store.cache import Cache
-
-_USES_A_CLOCK = re.compile(
-    r"(^|[;:])[ \t]*(from|import|import .*,) *\btime(it)?\b|\.(utc)?now\(", re.MULTILINE
-)
-
-
-def may_replay(archive: Archive) -> bool:
-    """A spec that may time its calls is not recorded."""
-    spec_sources = (
-        content.decode("utf-8-sig", errors="replace")
-        for path, content in archive.files.items()
-        if path.endswith(".py") and not path.startswith(("reference/", f"{MUTANTS}/"))
-    )
-    return not any(map(_USES_A_CLOCK.search, spec_sources))
+from symbolon_registry.store.cache import Cache, Entry
 
 
 def note_reference_calls(cache: Cache, archive: Archive, findings: Iterable[Finding]) -> None:
     """Remember which calls a vetting made. It is then the first of the two runs that a recording needs."""
-    entries = Entries(cache, "calls", archive.digest)
-    entries.put(None, [finding.calls_digest for finding in findings if finding.status == "passed"])
-    entries.trim()
+    passed = [finding.calls_digest for finding in findings if finding.status == "passed"]
+    cache.put("calls", archive.digest, passed)
 
 
 @dataclass(frozen=True)
@@ -76,8 +58,9 @@ class Replayer:
         self, cache: Cache, archive: Archive, conditions: object, label: str, *, confirms: bool
     ) -> None:
         """With `confirms`, a job that has only run once is run again at once, against its own replies."""
-        self._entries = Entries(cache, "recordings", [archive.digest, conditions])
-        self._vettings = Entries(cache, "calls", archive.digest)
+        self._cache = cache.for_one_run()
+        self._digest = archive.digest
+        self._conditions = conditions
         self._label = label
         self._confirms = confirms
         self._today = datetime.now(UTC).date().isoformat()
@@ -92,33 +75,36 @@ class Replayer:
             return self._expect(run)
         return long_way(run, caller)
 
-    def close(self) -> None:
-        self._entries.trim()
+    def _get(self, key: object, build: Callable[[Any], Entry]) -> Entry | None:
+        return self._cache.get("recordings", [self._digest, self._conditions, key], build)
+
+    def _put(self, key: object, entry: object, imports: Iterable[str] = ()) -> None:
+        self._cache.put("recordings", [self._digest, self._conditions, key], entry, imports=imports)
 
     def _inspect(self, run: JobRun) -> JobOutcome:
         key = [run.job, run.assignment.settings, self._today]
-        if kept := self._entries.get(key, KeptInspection.from_json):
+        if kept := self._get(key, KeptInspection.from_json):
             run.budget.charge(kept.seconds)
             return JobOutcome(inspection=kept.inspection)
         outcome = run.in_worker()
         if outcome.inspection and not outcome.findings and not any(outcome.inspection.problems.values()):
-            self._entries.put(key, KeptInspection(outcome.inspection, outcome.seconds))
+            self._put(key, KeptInspection(outcome.inspection, outcome.seconds), outcome.imports)
         return outcome
 
     def _expect(self, run: JobRun) -> JobOutcome:
         """The inputs of the comparison, with the reference's answers, owe nothing to the implementation."""
         key = [run.job, run.assignment.settings, self._today]
-        if kept := self._entries.get(key, _expectations_from_json):
+        if kept := self._get(key, _expectations_from_json):
             return JobOutcome(results=[kept])
         outcome = run.in_worker()
         if found := outcome.results_of(Expectations):
-            self._entries.put(key, found[0])
+            self._put(key, found[0], outcome.imports)
         return outcome
 
     def _hold(self, run: JobRun, caller: Caller) -> JobOutcome:
         # Whether a job stops at a failure makes no difference to one that passes.
         key = [replace(run.job, stop_early=False), run.assignment.settings, self._label]
-        earlier, tape = self._entries.get(key, Recording.from_json), Tape(caller)
+        earlier, tape = self._get(key, Recording.from_json), Tape(caller)
         if earlier and earlier.day != self._today:
             earlier = None
         if earlier and earlier.trust == "unsteady":
@@ -128,11 +114,11 @@ class Replayer:
         try:
             outcome = run.in_worker(tape.call)
         except StrayCallError:
-            self._entries.put(key, self._unsteady())
+            self._put(key, self._unsteady())
             caller.close()  # It has had calls that this run does not make.
             return run.in_worker(caller.call)
         if _has_passed(run, outcome) and tape.is_whole:
-            self._entries.put(key, self._record(run, outcome, tape, earlier))
+            self._put(key, self._record(run, outcome, tape, earlier), outcome.imports)
         return outcome
 
     def _record(self, run: JobRun, outcome: JobOutcome, tape: Tape, earlier: Recording | None) -> Recording:
@@ -159,7 +145,7 @@ class Replayer:
 
     @cached_property
     def _reference_calls(self) -> list[str]:
-        return self._vettings.get(None, list) or []
+        return self._cache.get("calls", self._digest, list) or []
 
     def _unsteady(self) -> Recording:
         return Recording(self._today, "unsteady", [], [], 0)
