@@ -63,10 +63,12 @@ def test_the_comparison_is_replayed_too_and_still_finds_a_new_difference(check):
     assert {"search", "answer"} <= {*steps}
     assert check("# Edited.\n" + REFERENCE, compare=True) == (first, [])
     slip = REFERENCE.replace("len(words)", "len(words) + bool(set(data['text']) - set('abc onetw'))")
-    result, steps = check(slip, compare=True)
+    result, steps = check(slip, status=1, compare=True)
     assert result["differences"]
     assert COUNTS not in steps
-    assert result == check(slip, compare=True)[0] == check(slip, "--fresh", compare=True)[0]
+    assert (
+        result == check(slip, status=1, compare=True)[0] == check(slip, "--fresh", status=1, compare=True)[0]
+    )
 
 
 @pytest.mark.slow
