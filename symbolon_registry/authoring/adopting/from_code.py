@@ -65,6 +65,7 @@ class CodeStudy:
             small = _presentable(_cases_of(trials.small_draws(self._caller, inputs, seen)), cases)
             generated += small
             cases += varied(small if contrasting(small) else _presentable(generated, cases), _MOST_GENERATED)
+        cases = [_in_order(case, inputs) for case in cases]
         pair = contrasting(cases) or self._refuse_constant_code(inputs)
         self._require_repeatable(cases)
         outputs, member = self._style.output_schema(
@@ -169,6 +170,12 @@ def _case(value: Any, replay: Replay) -> Case:
     return Case(
         value, replay.result, replay.raises, replay.message.removeprefix(f"{replay.raises}: ") or None
     )
+
+
+def _in_order(case: Case, inputs: Schema) -> Case:
+    """Put the members in the order of the parameters, since Hypothesis shuffles them."""
+    known = {name: case.input[name] for name in inputs["properties"] if name in case.input}
+    return replace(case, input=known | case.input)
 
 
 def _cases_of(tried: trials.Tried) -> list[Case]:
