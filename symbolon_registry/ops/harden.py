@@ -94,6 +94,8 @@ def harden(
     if write and isinstance(ref, Path) and report.holes:
         report, lines = hardener.close_holes(archive, report)
         written = _add_examples(ref, archive, lines)
+        if repeats := len(lines) - len(written):
+            engine.observer.warn(f"{EXAMPLES} has gained {repeats:,} of the new examples in the meantime")
     if not report.complete:
         engine.observer.warn(
             f"the time limit of {seconds:g} s was reached, and {report.shortfall}; --seconds allows more"
