@@ -24,6 +24,7 @@ BUILD_COLUMNS = ("contract", "implementation", "result", "checks")
 _BUILT = {
     "passed": good("passed"),
     "failed": bad("failed"),
+    "unfinished": notice("unfinished"),
     "error": bad("error"),
     "deselected": faint("no check selected"),
 }
@@ -71,9 +72,8 @@ def used_lines(used: UsedOffer) -> Iterator[Line]:
     yield strong(f"{used.pin.contract}: {used.pin.alias}")
     yield from test_lines(used.checks)
     if used.compared:
-        mark = notice("warn") if used.differences else MARKS["passed"]
-        found = count(len(used.differences), "difference")
-        yield ["  ", mark, "  reference  ", faint(f"{found} on {count(used.compared, 'input')}")]
+        tally = f"0 differences on {count(used.compared, 'input')}"
+        yield ["  ", MARKS["passed"], "  reference  ", faint(tally)]
     if used.trusted:
         yield [good("Chose"), f" {used.pin.alias}, since {used.reason}"]
 

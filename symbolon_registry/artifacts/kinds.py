@@ -38,6 +38,8 @@ class Kind:
     """The name of its manifest file."""
     read_identity: Callable[[bytes, str], Identity] | None
     """Reads a manifest, given its content and name. A kind without one is named only by an index."""
+    has_code: bool = True
+    """A document has none: no schemas, no reference and no packages, and nothing runs when it is vetted."""
 
     def manifest_in(self, files: Mapping[str, bytes]) -> bytes:
         if self is CONTRACT:
@@ -82,7 +84,9 @@ def _identity_in(content: bytes, file: str, table_name: str) -> Identity:
 
 CONTRACT = Kind("contract", b"symbolon-contract-v1\n", "symbolon.toml", contract_identity)
 IMPLEMENTATION = Kind("implementation", b"symbolon-implementation-v1\n", "symbolon-impl.toml", None)
-DOCUMENT = Kind("document", b"symbolon-document-v1\n", "symbolon-document.toml", _document_identity)
+DOCUMENT = Kind(
+    "document", b"symbolon-document-v1\n", "symbolon-document.toml", _document_identity, has_code=False
+)
 KINDS = [CONTRACT, DOCUMENT, IMPLEMENTATION]
 PINNED_KINDS = (CONTRACT, DOCUMENT)
 """Those that a REF names and a project pins. Of two manifests in one folder, the first here decides."""

@@ -13,7 +13,13 @@ from urllib.parse import urlsplit
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.schemas import input_members
 from symbolon_registry.contract.steps import STEPS
-from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError, did_you_mean
+from symbolon_registry.support.errors import (
+    ImplementationError,
+    NotFoundError,
+    SymbolonError,
+    UsageError,
+    did_you_mean,
+)
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.text import hide_passwords
 
@@ -34,6 +40,10 @@ class StalePinError(SymbolonError):
     """An implementation's folder was made for another contract."""
 
     code = "stale_pin"
+
+
+class UndefinedFunctionError(ImplementationError):
+    """An implementation loads, and has no function of the name that it is called by."""
 
 
 class NoMatchError(NotFoundError):

@@ -12,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from symbolon_registry.contract.mutants import Mutant
+from symbolon_registry.engine.failing_cases import CaseList
 from symbolon_registry.engine.hosts.python_host import qualified_name
 from symbolon_registry.engine.search_protocol import Search, SearchResult
 from symbolon_registry.sandbox.refusals import with_cause
@@ -94,6 +95,8 @@ class Job:
     """Stop at the first failure."""
     probe: bool = False
     """Try only the first inputs of each property."""
+    lists_failures: bool = False
+    """Go on past a property's failures, and give them all in its finding's `cases`."""
     call_limits: CallLimits | None = None
     answer_seconds: float | None = None
     """How long the implementation may take over one call, once it has started."""
@@ -184,6 +187,7 @@ class Finding:
     """How the subject died, if it exited, crashed, hung or ran out of memory."""
     cause: str | None = None
     """The exception or breach that made the step fail, in words that are the same for every such step."""
+    cases: CaseList | None = None
     call_count: int = 0
     calls_digest: str = ""
     """A hash of the step's name and of every input that it gave the subject."""

@@ -12,6 +12,10 @@ class Purpose:
     """Calls that an earlier run recorded may stand in for the contract's code."""
     compares: bool
     """Once the spec has passed, the implementation is compared with the reference."""
+    is_evidence: bool = False
+    """The result is signed or pinned, so no project can excuse a failure."""
+    lists_failures: bool = False
+    """Go on past a failure and list every failing case, so that known failures can be told from new ones."""
     seed: int | None = None
     max_examples: int | None = None
     """These two replace what the manifest says."""
@@ -29,7 +33,7 @@ class Purpose:
     @classmethod
     def evidence(cls) -> Self:
         """Reach a result that is signed or pinned: every check, as the manifest says, with no shortcut."""
-        return cls(replays=False, compares=True)
+        return cls(replays=False, compares=True, is_evidence=True)
 
     @classmethod
     def cross_check(cls) -> Self:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from symbolon_registry.artifacts.names import Alias, Digest
+from symbolon_registry.engine.failing_cases import CaseList
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, Problem, UnfinishedError
 from symbolon_registry.support.hints import as_command
@@ -20,11 +21,10 @@ _MOST_SLIPS = 10**9
 COMPARISON = "reference-comparison"
 """The check that an implementation answers as the reference does. A report lists it unless it passed."""
 
-_WAYS_PAST_A_DIFFERENCE = (
-    "correct the implementation; if the contract should leave this open, its author rules the input out with"
-    " `in_scope` in properties.py; for your own code, `symbolon build --accept` records the difference as"
-    " known, and --no-compare leaves the comparison out"
-)
+
+def is_comparison(name: str) -> bool:
+    """In a document, the check's name has the part before it."""
+    return name.rpartition("/")[2] == COMPARISON
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,11 @@ class Check:
     """The command that runs this failed check alone."""
     remedy: str | None = field(default=None, compare=False, metadata=NOT_IN_JSON)
     """What would let an unfinished check finish."""
+    cases: CaseList | None = field(default=None, compare=False, repr=False, metadata=NOT_IN_JSON)
+    """Every case on which a property or the comparison failed, if the purpose was to list them."""
     seconds: float = field(default=0, compare=False, metadata=NOT_IN_JSON)
     is_error: bool = field(default=False, compare=False, metadata=NOT_IN_JSON)
-    """It cannot be a known failure: nothing loaded, the time ran out, or it is no check of the spec."""
+    """It cannot be a known failure: nothing loaded, or the time ran out."""
 
 
 @dataclass(frozen=True)
@@ -221,6 +223,8 @@ class ImplementationReport:
     """How it was called, as `--call` spells it. None if it got the whole input as one value."""
     advice: str | None = field(default=None, metadata=NOT_IN_JSON)
     """Which `--call` to try, if it looks as if it was called in the wrong way."""
+    ways_past_difference: str | None = field(default=None, metadata=NOT_IN_JSON)
+    """What this user can do about a difference from the reference."""
     not_run: list[str] = field(default_factory=list)
     """A document's rows that are in prose, or of a part that is not in use. They have not passed."""
 
@@ -238,6 +242,11 @@ class ImplementationReport:
         """No check failed, but one could not be finished."""
         return not self.ok and not self.failures
 
+    def require_finished(self) -> None:
+        """Raise if this is neither a pass nor a failure, so that nobody records it as one."""
+        if self.is_unfinished and self.error:
+            raise self.error
+
     @property
     def error(self) -> ImplementationError | UnfinishedError | None:
         if self.ok:
@@ -248,10 +257,11 @@ class ImplementationReport:
                 f"the test of {self.implementation} against {self.alias} could not finish: {check.detail}",
                 hint=check.remedy or "run it again",
             )
-        if [check.name for check in self.failures] == [COMPARISON]:
+        if all(is_comparison(check.name) for check in self.failures):
             return ImplementationError(
-                f"{self.implementation} does not keep {self.alias}: it differs from the reference",
-                hint=sandbox_hint(repr(self.failures)) or _WAYS_PAST_A_DIFFERENCE,
+                f"{self.implementation} does not keep {self.alias}: it differs from the reference"
+                f" on {visible_json(self.failures[0].problems[0].input):.200}",
+                hint=sandbox_hint(repr(self.failures)) or self.ways_past_difference,
             )
         tally = f"{len(self.failures)} of {len(self.checks)} checks failed"
         hint = sandbox_hint(repr(self.failures)) or self.advice

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine.calls.drivers.driver import NewDriver
+from symbolon_registry.engine.failing_cases import CaseList
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor, findings_of
+from symbolon_registry.engine.jobs.job_run import long_way
 from symbolon_registry.engine.jobs.selection import select
 from symbolon_registry.engine.judge.implementation import judge_implementation
-from symbolon_registry.engine.protocol import IMPLEMENTATION, Finding, Inspection, is_example
+from symbolon_registry.engine.protocol import IMPLEMENTATION, Finding, Inspection, Job, is_example
 from symbolon_registry.engine.purpose import Purpose
-from symbolon_registry.engine.report import COMPARISON, ImplementationReport
+from symbolon_registry.engine.report import COMPARISON, Check, ImplementationReport
 from symbolon_registry.engine.search.comparison import Comparison
 from symbolon_registry.support.errors import CannotVetError
 
@@ -38,12 +40,36 @@ class SpecRun:
         checks = judge_implementation(steps, findings, answers, self.executor.settings.float_rel_tol)
         if self.purpose.stop_early and (failed := [each for each in checks if each.status == "failed"]):
             del checks[checks.index(failed[0]) + 1 :]
+        if self.purpose.lists_failures:
+            checks = self._with_cases(checks)
         alias = self.archive.identity.alias
         report = ImplementationReport(alias, self.archive.digest, label, checks, [])
         is_whole_spec = only is None and (not self.purpose.keyword or self._compares_alone)
-        if report.ok and self._may_compare and (is_whole_spec or COMPARISON in (only or ())):
+        if (
+            self._goes_on_after(report)
+            and self._may_compare
+            and (is_whole_spec or COMPARISON in (only or ()))
+        ):
             report = self._compared(report, Comparison(self.executor, found, self.driver))
         return replace(report, warnings=list(dict.fromkeys(self.warnings)))
+
+    def _goes_on_after(self, report: ImplementationReport) -> bool:
+        """A failure that may be a known one must not hide what only the comparison would find."""
+        is_decided = all(each.status in ("passed", "failed") and not each.is_error for each in report.checks)
+        return report.ok or (self.purpose.lists_failures and is_decided)
+
+    def _with_cases(self, checks: list[Check]) -> list[Check]:
+        """Run each property that failed again, to its last input, and give it every case that fails."""
+        failed = [each.name for each in checks if each.status == "failed" and not each.is_error]
+        properties = [name for name in failed if not is_example(name)]
+        jobs = [Job("run", IMPLEMENTATION, [name], lists_failures=True) for name in properties]
+        executor = replace(self.executor, shortcut=long_way).with_new_budget()
+        findings = findings_of(executor.submit_all(jobs, self.driver))
+        cases = dict.fromkeys(properties, CaseList("", [], is_complete=False))
+        cases |= {
+            each.step: each.cases for each in findings if each.cases and each.status in ("passed", "failed")
+        }
+        return [replace(each, cases=cases.get(each.name)) for each in checks]
 
     @property
     def _may_compare(self) -> bool:

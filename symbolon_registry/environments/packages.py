@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from symbolon_registry.environments.provided import is_provided
-from symbolon_registry.support.errors import InvalidFileError, Problem, SymbolonError
+from symbolon_registry.support.errors import GrantAdvice, InvalidFileError, Problem, SymbolonError
 from symbolon_registry.support.text import decode, hide_passwords
 
 # It runs under the user's interpreter, which may be as old as 3.8.
@@ -52,7 +52,9 @@ class Environment:
             found: Any = json.loads(ask(python, _PROBE).splitlines()[-1])
         except (IndexError, ValueError):
             message = f"{python} did not say which packages it has"
-            raise EnvironmentMismatchError(message, hint="give --python a Python of 3.8 or later") from None
+            raise EnvironmentMismatchError(
+                message, hint=GrantAdvice("give --python a Python of 3.8 or later")
+            ) from None
         # Of two with one name, the first on the path is the one that is imported.
         packages = {str(canonicalize_name(name)): version for name, version in reversed(found["packages"])}
         return cls(python, found["markers"], packages, [Path(entry) for entry in found["paths"]])
@@ -66,7 +68,7 @@ class Environment:
             if not (versions[name] and pin.specifier.contains(versions[name], prereleases=True)):
                 faults.append(f"{name}{pin.specifier} is pinned, and it has {versions[name] or 'none'}")
         if faults:
-            hint = f"install {file} into an environment, and name that with --python"
+            hint = GrantAdvice(f"install {file} into an environment, and name that with --python")
             raise EnvironmentMismatchError(
                 f"{self.python} does not match {file}: {'; '.join(faults)}", hint=hint
             )

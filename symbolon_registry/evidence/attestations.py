@@ -75,6 +75,7 @@ class _CallingFacts(OpenModel):
 
 class _Details(OpenModel):
     calling: _CallingFacts | None = None
+    compared: int = Field(default=0, ge=0)
     finishedOn: str
     runner: _Signer
     sandbox: _Sandbox
@@ -115,6 +116,8 @@ class Attestation:
     """`calling` is not the way that the implementation's own manifest gives."""
     failures: Mapping[str, str] = field(default_factory=dict)
     """For the checks that failed, the counterexample or the reason."""
+    compared: int = 0
+    """On how many inputs it was compared with the reference. One made by 0.2.0 or earlier says none."""
 
     @classmethod
     def opened(cls, content: bytes) -> Self:
@@ -165,6 +168,7 @@ class Attestation:
             calling=Calling(calling.call, tuple(calling.raises.items())),
             called_otherwise=(asked, calling.raises) != _declared_calling(details.implementation),
             failures={name: str(text) for name, text in failures.items()},
+            compared=details.compared,
         )
 
 

@@ -33,6 +33,8 @@ class Policy:
     """Older attestations do not count. None is no limit."""
     reject_future_evidence: bool = True
     """Attestations that are dated after the time of the verdict do not count."""
+    require_comparison: bool = False
+    """A pass counts only if it says that the code was compared with the reference."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Weighed:
     """The key that signed. None if the file holds no attestation."""
     passed: bool | None = None
     """It says that the implementation passed. None if the file holds no attestation."""
+    compared: int | None = None
+    """On how many inputs it was compared with the reference. 0 if it was not, or does not say."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,12 @@ class PolicyReceipt:
     """The keys behind the passes that counted, one list for each independent source."""
     attestations: list[Weighed]
     """One for each file."""
+
+    @property
+    def comparing_sources(self) -> int:
+        """How many of the sources also compared the code with the reference."""
+        keys = {each.key for each in self.attestations if each.counted and each.passed and each.compared}
+        return sum(not keys.isdisjoint(source) for source in self.sources)
 
     @property
     def error(self) -> NotEstablishedError | None:
@@ -147,7 +157,7 @@ def _weigh(policy: Policy, claim: Claim, file: Digest, evidence: Attestation | s
     if isinstance(evidence, str):
         return Weighed(file, False, evidence)
     age, finished = (at - evidence.finished).total_seconds(), exact_timestamp(evidence.finished)
-    counted = False
+    counted, is_of_spec_alone = False, evidence.passed and not evidence.compared
     if evidence.key not in policy.keys:
         reason = "its key is not trusted"
     elif not claim.covers(evidence):
@@ -158,6 +168,9 @@ def _weigh(policy: Policy, claim: Claim, file: Digest, evidence: Attestation | s
         reason = f"it is from the future: {finished}"
     elif policy.max_age_seconds is not None and age > policy.max_age_seconds:
         reason = f"it is too old: {finished}"
+    elif policy.require_comparison and is_of_spec_alone:
+        reason = "it does not say that the code was compared with the reference"
     else:
         counted, reason = True, f"a trusted {'pass' if evidence.passed else 'failure'}, from {finished}"
-    return Weighed(file, counted, reason, evidence.key, evidence.passed)
+        reason += ", of the spec alone" if is_of_spec_alone else ""
+    return Weighed(file, counted, reason, evidence.key, evidence.passed, evidence.compared)

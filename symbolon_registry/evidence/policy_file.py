@@ -28,6 +28,7 @@ class PolicyModel(StrictModel):
     min_sources: int = Field(default=1, ge=1, alias="min-independent-sources")
     max_age_seconds: int | None = Field(default=None, ge=0, alias="max-age-seconds")
     reject_future: bool = Field(default=True, alias="reject-future-evidence")
+    require_comparison: bool = Field(default=False, alias="require-comparison")
     trusted: list[TrustedKey] = Field(min_length=1)
 
 
@@ -45,7 +46,9 @@ def read_policy(path: Path) -> Policy:
             raise InvalidFileError([problem], hint=error.hint) from None
         groups.setdefault(key, set()).update(filter(None, [entry.group]))
     keys = {key: sorted(labels) for key, labels in sorted(groups.items())}
-    return Policy(keys, model.min_sources, model.max_age_seconds, model.reject_future)
+    return Policy(
+        keys, model.min_sources, model.max_age_seconds, model.reject_future, model.require_comparison
+    )
 
 
 def key_named(text: str, base: Path) -> KeyId:

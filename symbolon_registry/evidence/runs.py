@@ -13,7 +13,7 @@ from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.implementation import Calling
-from symbolon_registry.engine.report import Check, ImplementationReport
+from symbolon_registry.engine.report import COMPARISON, Check, ImplementationReport
 from symbolon_registry.evidence import attestations
 from symbolon_registry.evidence.keys import PublicKey, to_base64
 from symbolon_registry.sandbox import Support
@@ -44,24 +44,27 @@ class AttestedRun:
             each.name: f"example:line {each.line}" + (f" ({each.note})" if each.note else "")
             for each in read_examples(self.contract.files.get)
         }
-        return {check.name: examples.get(check.name, f"property:{check.name}") for check in self.trial.checks}
+        names = examples | {COMPARISON: COMPARISON}
+        return {check.name: names.get(check.name, f"property:{check.name}") for check in self.trial.checks}
 
     def outcomes(self) -> dict[str, bool]:
-        """Return whether each check passed, under the keys that `Attestation.checks` uses."""
+        """Return whether each finished check passed, under the keys that `Attestation.checks` uses."""
         names = self.names()
         return {
-            attestations.check_key(names[check.name]): check.status == "passed" for check in self.trial.checks
+            attestations.check_key(names[check.name]): check.status == "passed"
+            for check in self.trial.checks
+            if check.status in ("passed", "failed")
         }
 
     def statement(self, key: PublicKey) -> dict[str, Any]:
         """Build the in-toto statement for `key` to sign."""
         alias, names = self.contract.identity.alias, self.names()
-        failed = [check for check in self.trial.checks if check.status != "passed"]
+        failed = self.trial.failures
         environment = Digest.of(attestations.canonical_json(self.environment))
         failures = {
             names[each.name]: _failure_of(each)
             for each in failed[:_MOST_FAILURES]
-            if not self.access.pass_env  # A failure may well quote a secret.
+            if not self._had_outside_input  # A failure may well quote a secret from there.
         }
         return {
             "_type": attestations.STATEMENT_TYPE,
@@ -80,6 +83,10 @@ class AttestedRun:
             },
         }
 
+    @property
+    def _had_outside_input(self) -> bool:
+        return bool(self.access.pass_env or self.access.allow_read or self.access.allow_network)
+
     def _details(self, key: PublicKey) -> dict[str, Any]:
         """Build the part of the predicate that is Symbolon's own."""
         spec, confined = read_manifest(self.contract.files).spec, self.confinement.available
@@ -96,6 +103,7 @@ class AttestedRun:
             "evidence": "reproducible" if is_reproducible else "observed",
             "implementation": self.manifest,
             "calling": calling,
+            "compared": self.trial.compared,
             "runner": {"keyid": key.id, "publicKey": to_base64(key.raw)},
             "spec": {"seed": spec.seed, "max_examples": spec.max_examples},
             "sandbox": {

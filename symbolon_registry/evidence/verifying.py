@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from symbolon_registry.artifacts.names import Alias, Digest, KeyId
+from symbolon_registry.engine.report import COMPARISON
 from symbolon_registry.evidence.attestations import (
     MAX_EVIDENCE_BYTES,
     MAX_EVIDENCE_FILES,
@@ -63,6 +64,8 @@ class Verified:
     """With `--rerun`: every check ended here as it did there. None if it was not run again."""
     called: str | None = None
     """The `--call` and `--raises` that it was tested with. None is the whole input, with no renaming."""
+    compared: int | None = None
+    """On how many inputs it was compared with the reference. 0 if it was not, or does not say."""
 
 
 def read_evidence(paths: Sequence[Path]) -> list[Evidence]:
@@ -120,6 +123,7 @@ def judge(
         confinement=said.confinement,
         reproduced=reproduced,
         called=" ".join(said.calling.flags()) or None,
+        compared=said.compared,
     )
 
 
@@ -132,8 +136,13 @@ def overall_error(results: Sequence[Verified]) -> NotVerifiedError | None:
 def _differences(attested: Mapping[str, bool], here: Mapping[str, bool]) -> list[str]:
     """Describe each check whose outcome here is not the attested one."""
     words = {True: "passed", False: "failed", None: "was not run"}
+
+    def outcome(name: str, checks: Mapping[str, bool]) -> str:
+        # The comparison is listed only where it failed.
+        return "did not fail" if name == COMPARISON and name not in checks else words[checks.get(name)]
+
     return [
-        f"{name} {words[attested.get(name)]} there, and {words[here.get(name)]} here"
+        f"{name} {outcome(name, attested)} there, and {outcome(name, here)} here"
         for name in {**attested, **here}
         if attested.get(name) != here.get(name)
     ]

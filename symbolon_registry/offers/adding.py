@@ -28,10 +28,8 @@ def check_use(project: ProjectFolder, use: str) -> None:
         raise InvalidNameError(f"{use!r:.100} is not the name of an offer", hint=hint) from None
 
 
-def named_offer(
-    project: ProjectFolder, engine: LazyEngine, contract: Admitted, use: str, *, strict: bool
-) -> UsedOffer:
-    trial = OfferTrial(project, engine, contract.candidate, strict=strict)
+def named_offer(project: ProjectFolder, engine: LazyEngine, contract: Admitted, use: str) -> UsedOffer:
+    trial = OfferTrial(project, engine, contract.candidate)
     return trial.of_best() if use == TRUSTED else trial.of_named(parse_name(use))
 
 

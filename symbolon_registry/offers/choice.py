@@ -88,7 +88,10 @@ class OfferChooser:
         return OfferChoice(judged, self._trusted, reason)
 
     def best(self) -> OfferChoice:
-        """Take the most independent sources; then the first name in the alphabet, at its highest number."""
+        """Take the most sources that compared it with the reference, then the most sources of any kind.
+
+        Among equals, take the first name in the alphabet, at its highest number.
+        """
         offers = self._judged(self._finder.everywhere_or_fail())
         if not offers:
             hint = "`symbolon index list` shows which were asked"
@@ -171,8 +174,18 @@ def _sources(judged: JudgedOffer) -> int:
     return len(judged.receipt.sources) if judged.receipt else 0
 
 
-def _rank(judged: JudgedOffer) -> tuple[int, str, int, str]:
-    return -_sources(judged), judged.offer.id, -judged.offer.version, judged.index
+def _comparing_sources(judged: JudgedOffer) -> int:
+    return judged.receipt.comparing_sources if judged.receipt else 0
+
+
+def _rank(judged: JudgedOffer) -> tuple[int, int, str, int, str]:
+    return (
+        -_comparing_sources(judged),
+        -_sources(judged),
+        judged.offer.id,
+        -judged.offer.version,
+        judged.index,
+    )
 
 
 def _why_first(ranked: Sequence[JudgedOffer]) -> str:
@@ -180,8 +193,12 @@ def _why_first(ranked: Sequence[JudgedOffer]) -> str:
     seen = f"{plural(_sources(first), 'trusted independent source')} saw it pass, and none saw it fail"
     if not others:
         return f"it is the only offer that the policy establishes: {seen}"
-    if _sources(first) > _sources(others[0]):
+    if _sources(first) > max(map(_sources, others)):
         merit = "the most sources"
+    elif _comparing_sources(first) > _comparing_sources(others[0]):
+        merit = "the most sources that compared it with the reference"
+    elif _sources(first) > _sources(others[0]):
+        merit = f"more sources than {others[0].offer}, and as many that compared it with the reference"
     elif first.offer.id == others[0].offer.id:
         merit = f"as many sources as {others[0].offer}, and is newer"
     else:

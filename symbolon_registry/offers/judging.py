@@ -33,6 +33,8 @@ class Testimony:
     """When the test ended, by the signer's clock."""
     failures: dict[str, str]
     """For the checks that failed, the counterexample or the reason. Of an unknown key, only the first."""
+    compared: int
+    """On how many inputs it was compared with the reference. 0 if it was not, or does not say."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,9 @@ def _judge(
 
 def _testimony(said: Attestation, trusted: bool, counted: bool, reason: str) -> Testimony:
     finished = timestamp(said.finished)
-    return Testimony(said.key, trusted, counted, reason, said.passed, finished, dict(said.failures))
+    return Testimony(
+        said.key, trusted, counted, reason, said.passed, finished, dict(said.failures), said.compared
+    )
 
 
 _MOST_REASONS = 5

@@ -14,6 +14,7 @@ from symbolon_registry.project.offer_archives import route_of
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.resolve.errors import AliasReboundError
 from symbolon_registry.running.isolated import require_sandbox, run_offered
+from symbolon_registry.running.spec import LEAVING_IT_OPEN
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import ImplementationError
 from symbolon_registry.support.hints import as_command
@@ -22,19 +23,15 @@ from symbolon_registry.support.hints import as_command
 class OfferTrial:
     """Finds an offer for an admitted `contract` and tests it. Each method raises unless it passes.
 
-    The project is not changed. With `strict`, a difference from the reference or a trusted refutation is
-    refused, where it is otherwise a warning.
+    The project is not changed.
     """
 
-    def __init__(
-        self, project: ProjectFolder, engine: LazyEngine, contract: Candidate, *, strict: bool = False
-    ) -> None:
+    def __init__(self, project: ProjectFolder, engine: LazyEngine, contract: Candidate) -> None:
         require_code(contract.archive.files)
         self._project = project
         self._engine = engine
         self._contract = contract
         self._alias = contract.archive.identity.alias
-        self._strict = strict
 
     def of_named(self, name: Alias | ContractId, *, trusted: bool = False) -> UsedOffer:
         return self.of(self._chooser(trusted).named(name))
@@ -51,7 +48,7 @@ class OfferTrial:
         judged, found, resolver = choice.judged, choice.judged.found, self._project.resolver
         pin = OfferPin(self._alias, found.contract, judged.offer, judged.digest, judged.index)
         self._require_same_digest(pin)
-        self._heed_evidence(judged)
+        self._require_no_refutation(judged)
         require_sandbox(self._engine, pin.alias)
         with resolver.observer.task(f"Fetching {pin.alias}"):
             archive = found.fetch()
@@ -86,31 +83,29 @@ class OfferTrial:
             )
             raise error
 
-    def _heed_evidence(self, judged: JudgedOffer) -> None:
+    def _require_no_refutation(self, judged: JudgedOffer) -> None:
+        """A pass here cannot undo a failure that a trusted key has seen, perhaps on another system."""
         if judged.verdict in REFUTING:
             doubt = f"the policy's verdict on {judged.offer} is {judged.verdict}: {judged.reason}"
         elif judged.verdict and not judged.receipt:
             doubt = f"the evidence about {judged.offer} cannot be read"
         else:
             return
-        hint = f"{as_command('impls', self._alias)} shows more"
-        if self._strict:
-            raise NotEstablishedError(doubt, hint=hint)
-        self._engine.observer.warn(f"{doubt}; {hint}")
+        hint = f"{as_command('impls', self._alias)} shows the evidence, and the other offers"
+        raise NotEstablishedError(doubt, hint=hint)
 
     def _refusal(self, trial: ImplementationReport) -> ImplementationError:
         """Make an error that shows the first failing case by itself, wherever it is reported."""
-        failed = [check for check in trial.checks if check.status != "passed"]
+        failed = trial.failures
         problem = next((problem for check in failed for problem in check.problems), None)
-        others = f"{as_command('impls', self._alias)} lists the other offers"
+        hint = f"it was not pinned; {as_command('impls', self._alias)} lists the other offers"
         if failed[0].name == COMPARISON:
             message = (
                 f"{trial.implementation} passes the spec of {self._alias}, but differs from its reference"
             )
-            hint = f"it was not pinned, because of --strict; {others}"
+            hint += f"; {LEAVING_IT_OPEN}"
         else:
             first = f"{failed[0].name}: {problem.message if problem else failed[0].detail}"
             tally = f"{len(failed)} of {len(trial.checks)} checks failed"
             message = f"{trial.implementation} does not keep {self._alias} here: {tally}, first {first}"
-            hint = f"it was not pinned; {others}"
         return ImplementationError(message, hint=hint, evidence=problem, checks=failed)

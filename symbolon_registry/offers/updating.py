@@ -36,13 +36,10 @@ class HeldPin:
 class OfferMoves:
     """Gathers, from many threads, what becomes of the pins of offers. A failure holds up only its own pin."""
 
-    def __init__(
-        self, project: ProjectFolder, admission: Admission, engine: LazyEngine, strict: bool
-    ) -> None:
+    def __init__(self, project: ProjectFolder, admission: Admission, engine: LazyEngine) -> None:
         self._project = project
         self._admission = admission
         self._engine = engine
-        self._strict = strict
         self._pins = project.offer_pins()
         self._moves: list[OfferUpdate] = []
         self._held: list[HeldPin] = []
@@ -104,7 +101,7 @@ class OfferMoves:
         return None
 
     def _trial(self, contract: Candidate) -> OfferTrial:
-        return OfferTrial(self._project, self._engine, contract, strict=self._strict)
+        return OfferTrial(self._project, self._engine, contract)
 
     def _is_trusted(self, pin: OfferPin) -> bool:
         return self._project.settings().implementations[pin.contract].trusted

@@ -30,7 +30,7 @@ class UsedOffer:
     checks: list[Check]
     """One check for each example and each property."""
     differences: list[Difference]
-    """Inputs on which it passes the spec and differs from the reference."""
+    """Always empty: an offer that differs from the reference is not pinned."""
     compared: int
     """On how many inputs it was compared with the reference."""
     route: Route = field(metadata=NOT_IN_JSON)

@@ -63,14 +63,13 @@ def add(
     access: Access,
     parts: Sequence[str] | None = None,
     use: str | None = None,
-    strict: bool = False,
 ) -> AddResult:
     """Pin each contract in place of any other version of it, or with `keep` beside them.
 
     `index` is an index's name or URL. With a `digest`, a release that has any other is refused.
     `calling` and `access` are what the user typed for the binding, so to give them is to consent to it.
     `parts` are those of a document that the project relies on.
-    `use` is the name of an offer, or `trusted`. With `strict`, it may not differ from the reference.
+    `use` is the name of an offer, or `trusted`.
     """
     resolver, observer = project.resolver, project.resolver.observer
     for option, value in (
@@ -83,7 +82,7 @@ def add(
             raise UsageError(f"{option} goes with exactly one contract", hint="add them one at a time")
     if parts is not None and not parts:
         raise UsageError("--parts names no part", hint="give their names, as in --parts encode,frame")
-    _check_use(project, use, implementation, [*calling.flags(), *access.flags()], strict)
+    _check_use(project, use, implementation, [*calling.flags(), *access.flags()])
     binding = _asked_binding(implementation, calling, access, project.root)
     project.settings()  # A broken project file is reported before any index is asked.
     pins, copies = {pin.alias: pin for pin in project.pins()}, project.copies()
@@ -121,7 +120,7 @@ def add(
         raise UsageError(message, hint="leave out --parts; it is for a document")
     if binding and not is_document:
         check_positions(Calling(binding.call), admitted[0].archive.files)
-    used = _tested_offers(project, admission, admitted, edit, use, strict)
+    used = _tested_offers(project, admission, admitted, edit, use)
     offer_edits += (binding_of(project, each) for each in used)
     chosen = {each.alias: each for each in admitted}
     changes = Sync(project, admission, edit, chosen, offers=[each.pin for each in used]).run()
@@ -148,13 +147,8 @@ def _check_use(
     use: str | None,
     implementation: str | None,
     flags: Sequence[str],
-    strict: bool,
 ) -> None:
     if use is None:
-        if strict:
-            raise UsageError(
-                "--strict goes with --use", hint="`symbolon build --strict` is for your own code"
-            )
         return
     if implementation is not None:
         raise UsageError("--use and --impl do not go together", hint="a contract has one implementation")
@@ -172,7 +166,6 @@ def _tested_offers(
     admitted: Sequence[Admitted],
     edit: Edit,
     use: str | None,
-    strict: bool,
 ) -> list[UsedOffer]:
     """Test the offers that the contracts will have once `edit` is made. Raises unless all of them pass."""
     planned, engine = project.settings().edited(edit, project.cache), admission.verdicts.engine
@@ -183,7 +176,7 @@ def _tested_offers(
     project.resolver.indexes.reroute(planned.indexes)  # The index that --index names may have the offer too.
     if use is None:
         return list(adding.inherited_offers(project, engine, admitted, planned))
-    return [adding.named_offer(project, engine, admitted[0], use, strict=strict)]
+    return [adding.named_offer(project, engine, admitted[0], use)]
 
 
 def _admit(

@@ -230,6 +230,7 @@ def _require_kept(
         report = engine.get().test(
             Candidate(archive, own=True), implementation, grants, Purpose.cross_check()
         )
+    report.require_finished()
     if problems := [problem for check in report.failures for problem in check.problems]:
         evidence = "".join(f"; {label}: {value:.200}" for label, value in problems[0].evidence().items())
         raise CannotAdoptError(

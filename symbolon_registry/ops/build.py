@@ -19,7 +19,8 @@ from symbolon_registry.project.junit import junit_xml
 from symbolon_registry.project.sync import Sync
 from symbolon_registry.resolve import Candidate, Pin
 from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
-from symbolon_registry.running.spec import admit_named, repeat_flags, with_repeats
+from symbolon_registry.running.kinds import admit_named
+from symbolon_registry.running.repeats import repeat_flags, with_repeats
 from symbolon_registry.support.errors import CancelledError, InvalidFileError, Problem, SymbolonError
 from symbolon_registry.support.files import write_file
 from symbolon_registry.support.hints import as_command
@@ -128,7 +129,7 @@ def build(
         raise NoMatchError(f"no check of a bound contract matches `{purpose.keyword}`")
     if junit:
         write_file(
-            junit, junit_xml((each.alias, each.error or each.checks, each.not_run) for each in results)
+            junit, junit_xml((each.alias, each.checks or each.error or [], each.not_run) for each in results)
         )
     return Build(results)
 

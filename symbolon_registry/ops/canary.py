@@ -21,7 +21,7 @@ from symbolon_registry.evidence.canaries import Canary
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Pin
 from symbolon_registry.running.own_code import implementation_of, own_grants
-from symbolon_registry.running.spec import run_spec
+from symbolon_registry.running.spec import ContractSpec
 from symbolon_registry.support.errors import (
     AlreadyExistsError,
     CannotVetError,
@@ -130,8 +130,10 @@ def check(
     implementation = replace(implementation, pin=None)
     answers, purpose = (record.absolute(), BUNDLED), Purpose.cross_check()
     with own_grants(project, engine, implementation, Provenance.TYPED, access, answers) as grants:
-        trial = run_spec(project, engine, found, implementation, grants, purpose)
+        trial = ContractSpec(found).run(project, engine, implementation, grants, purpose)
+        trial.require_finished()
         if trial.ok:
             return CanaryResult(canary.alias, example, "follows", trial)
-        is_fitted = run_spec(project, engine, planted, implementation, grants, purpose, [example]).ok
-    return CanaryResult(canary.alias, example, "fitted" if is_fitted else "fails", trial)
+        on_planted = ContractSpec(planted).run(project, engine, implementation, grants, purpose, [example])
+        on_planted.require_finished()
+    return CanaryResult(canary.alias, example, "fitted" if on_planted.ok else "fails", trial)

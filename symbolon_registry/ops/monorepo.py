@@ -157,7 +157,7 @@ def _suites(project: ProjectBuild) -> Iterator[JunitSuite]:
     if project.error and not project.contracts:
         yield project.path.as_posix(), project.error, ()
     for each in project.contracts:
-        yield f"{project.path.as_posix()}: {each.alias}", each.error or each.checks, each.not_run
+        yield f"{project.path.as_posix()}: {each.alias}", each.checks or each.error or [], each.not_run
 
 
 def _summed_up(errors: dict[Path, SymbolonError | None]) -> SymbolonError | None:

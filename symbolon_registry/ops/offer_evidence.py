@@ -42,8 +42,8 @@ def attest_offer(
     route = indexes.routes.find(index) if index else None
     found, archive = _in_folder(finder, impl, route) if impl.exists() else _by_name(finder, impl, route)
     indexes.open(found.route).require_writable()
-    if not impl.exists():
-        require_sandbox(engine, found.offer.alias)
+    # A folder with just an offer's files holds that offer's code, whoever copied it there.
+    require_sandbox(engine, found.offer.alias)
     run = run_offered(project, engine, admission.runnable(located), archive, found.offer.alias)
     content = signed(run, key, engine.observer)
     if out:

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from symbolon_registry.admission import Admission
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Ref
 from symbolon_registry.contract.examples import altered_texts
 from symbolon_registry.engine.grants import Access, Provenance
@@ -16,15 +15,9 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.project.folder import ProjectFolder
-from symbolon_registry.running.document_run import DocumentSpec
+from symbolon_registry.running.kinds import admit_named, spec_of
 from symbolon_registry.running.own_code import implementation_of, own_grants
-from symbolon_registry.running.spec import (
-    admit_named,
-    repeat_flags,
-    run_document,
-    run_spec,
-    with_repeats,
-)
+from symbolon_registry.running.repeats import repeat_flags, with_repeats
 from symbolon_registry.support.hints import about_contract
 
 
@@ -55,11 +48,8 @@ def test(
         about_contract(ref),
         own_grants(project, engine, implementation, code.provenance, code.access) as grants,
     ):
-        if contract.archive.kind is DOCUMENT:
-            spec = DocumentSpec.of(contract, None, partial(admit_named, project, admission))
-            report = run_document(project, engine, spec, implementation, grants, purpose)
-        else:
-            report = run_spec(project, engine, contract, implementation, grants, purpose)
+        spec = spec_of(contract, None, partial(admit_named, project, admission))
+        report = spec.run(project, engine, implementation, grants, purpose)
     named = os.path.join(".", ref) if isinstance(ref, Path) else str(ref)
     flags = [*repeat_flags(project, engine), *code.calling.flags(), *code.access.flags(), *purpose.flags()]
     start = ["symbolon", "test", named, *flags]

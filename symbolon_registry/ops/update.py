@@ -24,7 +24,7 @@ from symbolon_registry.project.sync import OBSTACLES, BlockedPin, Sync
 from symbolon_registry.resolve import Pin, Resolution
 from symbolon_registry.resolve.errors import LostReleaseError
 from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
-from symbolon_registry.running.spec import admit_named
+from symbolon_registry.running.kinds import admit_named
 from symbolon_registry.support.errors import ImplementationError, SymbolonError, UsageError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
@@ -69,13 +69,14 @@ class UpdateResult:
     @property
     def failure(self) -> SymbolonError | None:
         """For a caller that demands that each implementation keeps the new version of its contract."""
-        tried = (move.implementation for move in self.moves if move.implementation)
-        failed = [
-            f"{each.implementation} would fail {each.alias}" for each in tried if each.error or each.failure
-        ]
-        hint = "correct that before you update, or name the other contracts alone"
+        tried = [move.implementation for move in self.moves if move.implementation]
+        failed = [each for each in tried if each.status in ("failed", "error")]
         if failed:
-            return ImplementationError("; ".join(failed), hint=hint)
+            message = "; ".join(f"{each.implementation} would fail {each.alias}" for each in failed)
+            hint = "correct that before you update, or name the other contracts alone"
+            return ImplementationError(message, hint=hint)
+        if unfinished := [each.error for each in tried if each.status == "unfinished"]:
+            return unfinished[0]
         return self.held[0].error if self.held else None
 
 
@@ -88,11 +89,10 @@ def update(
     *,
     dry_run: bool,
     repin: bool,
-    strict: bool = False,
 ) -> UpdateResult:
     """Move pins to the newest versions. With `repin`, a named alias stays and takes its new digest.
 
-    A contract that is bound to an offer moves only with one. `strict` is as for `add`.
+    A contract that is bound to an offer moves only with one.
     """
     resolver, observer = project.resolver, project.resolver.observer
     if repin and names and not (names := _repin_unpinned(project, admission, names, dry_run)):
@@ -105,7 +105,7 @@ def update(
     copies, bindings = project.copies(), project.settings().implementations
     blocked: list[BlockedPin] = []
     lost: list[HeldPin] = []
-    offers = OfferMoves(project, admission, engine, strict)
+    offers = OfferMoves(project, admission, engine)
 
     def plan(alias: Alias) -> tuple[PinUpdate, Admitted] | None:
         pin = pins[alias]

@@ -1,4 +1,4 @@
-"""The user's consent to what a binding asks for: the network, a service, paths to read, and variables.
+"""The user's consent to what a binding asks for: the network, a service, outside files, and variables.
 
 A project file may be a stranger's, so it only asks. Consent is kept in the user's home, for one project and
 one contract, as a file for each grant. A binding that comes to ask for anything else has none for that.
@@ -13,8 +13,8 @@ from typing import Literal
 
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.engine.grants import Access
-from symbolon_registry.engine.implementation import is_url
-from symbolon_registry.environments.interpreters import python_of_project
+from symbolon_registry.engine.implementation import is_url, parse_implementation
+from symbolon_registry.environments.interpreters import project_around, python_of_project
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.errors import SymbolonError
@@ -38,7 +38,7 @@ class ConsentError(SymbolonError):
 class Grant:
     """One thing that a binding asks for."""
 
-    kind: Literal["network", "service", "read", "variable"]
+    kind: Literal["network", "service", "code", "read", "variable"]
     name: str = ""
     """The URL, the variable, or the path with its links followed."""
 
@@ -46,17 +46,18 @@ class Grant:
         return {
             "network": "use the network",
             "service": f"send inputs to {hide_passwords(self.name)}",
+            "code": f"run code from outside the project, which can read {self.name}",
             "read": f"read {self.name}",
             "variable": f"get the variable {self.name}",
         }[self.kind]
 
     def flags(self) -> list[str]:
         """Spell the option that grants it for one command."""
-        flag = {"read": "--allow-read", "variable": "--pass-env"}.get(self.kind)
+        flag = {"code": "--allow-read", "read": "--allow-read", "variable": "--pass-env"}.get(self.kind)
         return [flag, self.name] if flag else ["--allow-network"]
 
     def is_given_by(self, access: Access) -> bool:
-        if self.kind == "read":
+        if self.kind in ("code", "read"):
             return any(Path(self.name).is_relative_to(os.path.realpath(path)) for path in access.allow_read)
         return self.name in access.pass_env if self.kind == "variable" else access.allow_network
 
@@ -64,11 +65,28 @@ class Grant:
 def grants_of(binding: Binding, root: Path) -> list[Grant]:
     """List what a binding of the project in `root` asks for."""
     grants = [Grant("service", str(binding.impl))] if is_url(binding.impl) else []
+    grants += [Grant("code", folder)] if (folder := _folder_outside(binding, root)) else []
     grants += [Grant("network")] if binding.allow_network else []
     grants += (
         Grant("read", os.path.realpath(root / os.path.expanduser(each))) for each in binding.allow_read
     )
     return grants + [Grant("variable", name) for name in binding.pass_env]
+
+
+def _folder_outside(binding: Binding, root: Path) -> str | None:
+    """Code that lies outside the project may read its own project. Return that one's folder."""
+    if binding.use:
+        return None
+    try:
+        folder = parse_implementation(binding.impl, root).folder
+    except SymbolonError:  # It cannot run either, and the run says why.
+        return None
+    if folder.is_relative_to(root):
+        return None
+    from symbolon_registry.sandbox.permissions import SYSTEM  # Any code may read these.
+
+    around = Path(os.path.realpath(project_around(folder)))
+    return None if any(map(around.is_relative_to, SYSTEM)) else str(around)
 
 
 def give_consent(project: ProjectFolder, alias: Alias, grants: Iterable[Grant]) -> None:

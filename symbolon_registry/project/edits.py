@@ -12,7 +12,7 @@ from symbolon_registry.project.bindings import Binding
 from symbolon_registry.support.text import printable
 from symbolon_registry.support.toml_editing import inline, rename_key, table_at
 
-_TABLES_BY_ALIAS = ("implementations", "packages", "parts", "known-failures")
+_TABLES_BY_ALIAS = ("implementations", "packages", "parts", "known-failures", "known-failure-prints")
 """What goes with a contract from one version to the next."""
 
 
@@ -74,10 +74,16 @@ def use_parts(settings: Any, alias: Alias, parts: Sequence[str]) -> None:
     table_at(settings, "parts")[str(alias)] = list(parts)
 
 
-def record_failures(settings: Any, alias: Alias, names: Sequence[str], remarks: Mapping[str, str]) -> None:
-    """Make `names` the known failures of `alias`. Old lines keep their comments; new ones get remarks."""
+def record_failures(
+    settings: Any, alias: Alias, names: Mapping[str, str | None], remarks: Mapping[str, str]
+) -> None:
+    """Make `names` the known failures of `alias`, each with its print if it has one.
+
+    Old lines keep their comments, and new ones get remarks.
+    """
     if not names:
         _drop_entry(settings, "known-failures", alias)
+        _drop_entry(settings, "known-failure-prints", alias)
         return
     table = table_at(settings, "known-failures")
     if alias not in table:
@@ -89,6 +95,10 @@ def record_failures(settings: Any, alias: Alias, names: Sequence[str], remarks: 
         remark = shorten(printable(remarks.get(name, "")), 70, placeholder="...")
         recorded.add_line(name, comment=remark or None)
     recorded.multiline(True)
+    if prints := {name: text for name, text in names.items() if text}:
+        table_at(settings, "known-failure-prints")[str(alias)] = prints
+    else:
+        _drop_entry(settings, "known-failure-prints", alias)
 
 
 def _unlist(settings: Any, alias: Alias) -> None:
@@ -106,4 +116,4 @@ def _drop_entry(settings: Any, name: str, alias: Alias) -> None:
 def bind(settings: Any, alias: Alias, binding: Binding) -> None:
     table_at(settings, "implementations")[str(alias)] = inline(binding.to_toml())
     if binding.use:
-        _drop_entry(settings, "known-failures", alias)  # An offer is pinned only if it passes every check.
+        record_failures(settings, alias, {}, {})  # An offer is pinned only if it passes every check.

@@ -1,11 +1,12 @@
 """The checks that a project expects an implementation to fail.
 
 A property is recorded by its name. An example, or a document's row, is recorded as `example-` and a hash of
-what it states, so that moving its line or rewording its note changes nothing.
+what it states, so that moving its line or rewording its note changes nothing. Beside each name is a print,
+which says how the check failed, so that it excuses no other failure (`failure_prints.py`).
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from symbolon_registry.artifacts.archive import Archive
@@ -13,12 +14,16 @@ from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.values import show
 from symbolon_registry.document.model import Part
-from symbolon_registry.engine.report import Check
+from symbolon_registry.engine.failing_cases import FailingCase
+from symbolon_registry.engine.report import Check, is_comparison, spelled
 from symbolon_registry.engine.terms import Terms
+from symbolon_registry.project.failure_prints import FailurePrint, cases_of
 from symbolon_registry.support.errors import Problem
 
 UNEXPECTED_PASS = "passes, but is recorded as a known failure"
 """The `cause` of a check that fails only for that."""
+NEW_FAILURE = "fails in a way that is not recorded as known"
+"""The `cause` of a recorded check that fails in another way too, or instead, after the check's name."""
 
 
 @dataclass(frozen=True)
@@ -55,46 +60,100 @@ def _hashed(*statement: object) -> str:
 class KnownFailures:
     """Applies the record of one binding to the checks of a run. Nothing here runs code or writes a file.
 
-    With `other_inputs`, the properties were not given their usual inputs, so a pass of theirs says nothing.
+    `recorded` has None for a name without a print, which excuses any failure of its check. `conditions` is
+    as in a print. With `other_inputs`, the user chose the inputs, so a property's pass says nothing.
     """
 
     def __init__(
-        self, cases: Mapping[str, StatedCase], recorded: Iterable[str], *, other_inputs: bool
+        self,
+        cases: Mapping[str, StatedCase],
+        recorded: Mapping[str, FailurePrint | None],
+        conditions: str,
+        *,
+        other_inputs: bool,
     ) -> None:
-        self.recorded = list(dict.fromkeys(recorded))
+        self.recorded = dict(recorded)
         self._cases = cases
+        self._conditions = conditions
         self._other_inputs = other_inputs
 
     def name_of(self, check: Check) -> str:
         return self._cases[check.name].lasting_name if check.name in self._cases else check.name
 
     def unknown(self, checks: Sequence[Check]) -> list[str]:
-        """List the recorded names that are not among `checks`, which are all that the contract has."""
+        """List the recorded names that are not among `checks`, which are the whole spec."""
         names = set(map(self.name_of, checks))
-        return [name for name in self.recorded if name not in names]
+        return [name for name in self.recorded if name not in names and not is_comparison(name)]
 
-    def accept(self, checks: Sequence[Check], *, is_whole: bool) -> None:
-        """Record the failures among `checks` and drop the passes. Unless `is_whole`, the rest is kept."""
+    def matched_loosely(self, checks: Sequence[Check]) -> list[str]:
+        """Name the failed checks that got other inputs than when they were accepted."""
+        prints = (
+            (check, self.recorded.get(self.name_of(check))) for check in filter(_is_wrong_result, checks)
+        )
+        return [
+            check.name for check, each in prints if each and not each.has_inputs_of(check, self._conditions)
+        ]
+
+    def accept(self, checks: Sequence[Check], again: Sequence[Check], *, is_whole: bool) -> None:
+        """Record the failures among `checks` and drop the passes. Unless `is_whole`, the rest is kept.
+
+        `again` has the failed checks as they ended in a second run.
+        """
         dropped = {self.name_of(check) for check in checks if self._is_proven(check)}
         dropped.update(self.unknown(checks) if is_whole else ())
-        failed = {self.name_of(check) for check in checks if _is_wrong_result(check)}
-        self.recorded = sorted({*self.recorded} - dropped | failed)
+        kept = {name: each for name, each in self.recorded.items() if name not in dropped}
+        second = {check.name: check for check in again}
+        for check in filter(_is_wrong_result, checks):
+            name, new = self.name_of(check), FailurePrint.of(check, second.get(check.name), self._conditions)
+            kept[name] = self._renewed(kept.get(name), new)
+        self.recorded = dict(sorted(kept.items()))
+
+    def _renewed(self, old: FailurePrint | None, new: FailurePrint) -> FailurePrint:
+        if old and old.inputs == new.inputs:  # The file is not rewritten just because the tools are others.
+            return old if replace(new, conditions=old.conditions) == old else new
+        # The cases of the usual inputs are worth more than those of a seed that was given once.
+        return old.with_symptoms_of(new) if old and self._other_inputs else new
 
     def applied(self, checks: Sequence[Check]) -> list[Check]:
         """Turn each recorded failure into an expected one, and each recorded pass into a failure."""
-        recorded = set(self.recorded)
-        return [self._expected(check) if self.name_of(check) in recorded else check for check in checks]
+        return [self._expected(check) if self.name_of(check) in self.recorded else check for check in checks]
 
     def _expected(self, check: Check) -> Check:
         if _is_wrong_result(check):
-            return replace(check, status="expected_failure")
+            return self._excused(check)
         if not self._is_proven(check):
             return check
         problem = Problem(f"{check.name} {UNEXPECTED_PASS}, as `{self.name_of(check)}`")
         return replace(check, status="failed", problems=[problem], cause=UNEXPECTED_PASS)
 
+    def _excused(self, check: Check) -> Check:
+        accepted = self.recorded[self.name_of(check)]
+        if accepted and (new := accepted.new_cases(check, self._conditions)):
+            return _failed_anew(check, min(new, key=lambda case: len(json.dumps(case.input))))
+        if not cases_of(check).is_complete:
+            detail = f"{check.name} fails as is known, and its other inputs were not all tried"
+            return replace(check, status="unfinished", detail=detail, problems=[])
+        return replace(check, status="expected_failure")
+
     def _is_proven(self, check: Check) -> bool:
         return check.status == "passed" and (check.name in self._cases or not self._other_inputs)
+
+
+def _failed_anew(check: Check, case: FailingCase) -> Check:
+    """Show the new case as it was found. The check's own counterexample may have shrunk to the known one."""
+    cause = f"{check.name} {NEW_FAILURE}"
+    if not check.cases:
+        problem = replace(check.problems[0], message=f"{check.problems[0].message}; it {NEW_FAILURE}")
+    else:
+        problem = Problem(
+            cause,
+            input=case.input,
+            expected=spelled(case.expected) if case.expected else None,
+            actual=spelled(case.actual),
+            expected_json=case.expected,
+            actual_json=None if "breach" in case.actual else case.actual,
+        )
+    return replace(check, problems=[problem], cause=cause)
 
 
 def _is_wrong_result(check: Check) -> bool:

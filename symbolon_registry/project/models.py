@@ -10,6 +10,7 @@ from symbolon_registry.config.indexes import IndexName
 from symbolon_registry.config.settings_model import SettingsModel, check_settings
 from symbolon_registry.contract.implementation import CallName, ExceptionRenames
 from symbolon_registry.environments.requirements import read_requirement
+from symbolon_registry.project.failure_prints import PRINT_PATTERN
 from symbolon_registry.project.installs import DEFAULT_INSTALL_DIR
 from symbolon_registry.support.models import StrictModel, checked
 
@@ -71,6 +72,9 @@ class ProjectModel(SettingsModel):
     )
     known_failures: dict[Alias, list[str]] = Field(
         default={}, alias="known-failures", description="The checks that `symbolon build --accept` recorded."
+    )
+    known_failure_prints: dict[Alias, dict[str, Annotated[str, Field(pattern=PRINT_PATTERN)]]] = Field(
+        default={}, alias="known-failure-prints", description="How each of those checks failed."
     )
     parts: dict[Alias, Annotated[list[_Text], Field(min_length=1)]] = Field(
         default={}, description="The parts of each document that this project relies on."

@@ -1,7 +1,7 @@
 """The project file: `[tool.symbolon]` in pyproject.toml, or the same keys in symbolon-project.toml."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,7 +54,8 @@ class ProjectSettings:
     implementations: Mapping[Alias, Binding]
     indexes: Mapping[str, IndexEntry]
     editable: Mapping[Alias, Path]
-    known_failures: Mapping[Alias, Sequence[str]]
+    known_failures: Mapping[Alias, Mapping[str, str | None]]
+    """The name of each check that is known to fail, with its print if it has one."""
     parts: Mapping[Alias, list[str]]
     """The parts of a document that the project relies on. Of one that is not here, it relies on all."""
     packages: Mapping[Alias, list[str]]
@@ -88,7 +89,7 @@ class ProjectSettings:
             {Alias(key): Binding.from_toml(each) for key, each in bindings.items()},
             index_entries(table, path.parent),
             _editable(table, text, path),
-            {Alias(key): names for key, names in table.get("known-failures", {}).items()},
+            _known_failures(table),
             {Alias(key): names for key, names in table.get("parts", {}).items()},
             {Alias(key): each for key, each in table.get("packages", {}).items()},
             path.parent / table["policy"].replace("\\", "/") if "policy" in table else None,
@@ -121,6 +122,14 @@ def _editable(table: Mapping[str, Any], text: str, path: Path) -> dict[Alias, Pa
     return {
         Alias(alias): Path(os.path.normpath(path.parent / folder.replace("\\", "/")))
         for alias, folder in folders.items()
+    }
+
+
+def _known_failures(table: Mapping[str, Any]) -> dict[Alias, dict[str, str | None]]:
+    prints = table.get("known-failure-prints", {})
+    return {
+        Alias(key): {name: prints.get(key, {}).get(name) for name in names}
+        for key, names in table.get("known-failures", {}).items()
     }
 
 

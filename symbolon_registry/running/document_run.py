@@ -5,24 +5,29 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from symbolon_registry.artifacts.kinds import CONTRACT, NoCodeError
+from symbolon_registry.artifacts.kinds import NoCodeError
 from symbolon_registry.document.model import NamedContract, Part, Row, only_types_are_borrowed
 from symbolon_registry.engine.grants import Grants
-from symbolon_registry.engine.implementation import NODE_FILES, Implementation, NoMatchError
+from symbolon_registry.engine.implementation import (
+    NODE_FILES,
+    Implementation,
+    NoMatchError,
+    UndefinedFunctionError,
+)
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport
+from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.project.known_failures import StatedCase, cases_of_contract, cases_of_part
 from symbolon_registry.resolve import Candidate
-from symbolon_registry.support.errors import ImplementationError, Problem
+from symbolon_registry.running.spec import ContractSpec
+from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.text import plural
 
 _WHAT_RUNS = "a row can be run if its input is a call in backticks with JSON arguments"
 
 FindContract = Callable[[NamedContract], Candidate]
 """Gives the contract that a part names, cleared for running, or raises why it is not."""
-RunContract = Callable[
-    [Candidate, Implementation, Grants, Purpose, Sequence[str] | None], ImplementationReport
-]
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class DocumentSpec:
             part.name: find(part.contract) for part in parts if part.contract and part.kind != "type"
         }
         for name, each in contracts.items():
-            if each.archive.kind is not CONTRACT:
+            if not each.archive.kind.has_code:
                 raise only_types_are_borrowed(name, each.archive.identity.alias)
         runnable = {row.name for part in parts for row in part.rows if row.call}
         not_run = [row.name for part in whole.parts.values() for row in part.rows if row.name not in runnable]
@@ -61,37 +66,70 @@ class DocumentSpec:
             )
         return cls(document, parts, contracts, not_run)
 
-    def check_names(self, names_in: Callable[[Candidate], list[str]]) -> list[str]:
+    def check_names(self, engine: LazyEngine) -> list[str]:
         """A row is named by its place, and a named contract's check by the part and its own name."""
-        rows = [row.name for part in self.parts for row in part.rows if row.call]
-        return rows + [f"{part}/{name}" for part, each in self.contracts.items() for name in names_in(each)]
+        names = [row.name for part in self.parts for row in part.rows if row.call]
+        for part, contract in self.contracts.items():
+            names += (f"{part}/{name}" for name in ContractSpec(contract).check_names(engine))
+        return names
+
+    def stated_cases(self) -> dict[str, StatedCase]:
+        cases = {name: case for part in self.parts for name, case in cases_of_part(part)}
+        for part, contract in self.contracts.items():
+            cases.update(cases_of_contract(contract.archive, f"{part}/"))
+        return cases
+
+    def run(
+        self,
+        project: ProjectFolder,
+        engine: LazyEngine,
+        implementation: Implementation,
+        grants: Grants,
+        purpose: Purpose,
+        only: Sequence[str] | None = None,
+    ) -> ImplementationReport:
+        implementation.require_pin(self.document.archive.digest, self.document.ref)
+        with engine.observer.task(f"Testing {implementation.label}"):
+            return DocumentRun(self, project, engine, implementation, grants, purpose, only).report()
 
 
 @dataclass(frozen=True)
 class DocumentRun:
     spec: DocumentSpec
+    project: ProjectFolder
     engine: LazyEngine
     implementation: Implementation
     grants: Grants
     purpose: Purpose
     only: Sequence[str] | None
-    run_contract: RunContract
-    advice: list[str] = field(default_factory=list)
-    """Which `--call` to try, for each named contract that seems to be called in the wrong way."""
+    part_reports: dict[str, ImplementationReport] = field(default_factory=dict)
+    """By part: the report of the contract that it names, once that has run."""
 
     def report(self) -> ImplementationReport:
-        archive, checks = self.spec.document.archive, list[Check]()
+        document, checks = self.spec.document, list[Check]()
         for check in (check for part in self.spec.parts for check in self._checks(part)):
             checks.append(check)
             if self.purpose.stop_early and check.status == "failed":
                 break
-        alias, label = archive.identity.alias, self.implementation.label
-        if not checks:
+        alias, reports = document.archive.identity.alias, self.part_reports
+        if not checks and not reports:
             raise NoMatchError(f"no check of {alias} matches `{self.purpose.keyword}`")
-        report = ImplementationReport(
-            alias, archive.digest, label, checks, _obstacles(self.spec.parts), not_run=self.spec.not_run
+        advice = (
+            f"for `{part}`, {each.advice}" for part, each in reports.items() if each.advice and each.failures
         )
-        return replace(report, advice=next(iter(self.advice), None))
+        return ImplementationReport(
+            alias,
+            document.archive.digest,
+            self.implementation.label,
+            checks,
+            warnings=_obstacles(self.spec.parts),
+            ref=document.ref,
+            differences=[difference for each in reports.values() for difference in each.differences],
+            compared=sum(each.compared for each in reports.values()),
+            advice=next(advice, None),
+            ways_past_difference=next((each.ways_past_difference for each in reports.values()), None),
+            not_run=self.spec.not_run,
+        )
 
     def _checks(self, part: Part) -> Iterator[Check]:
         if rows := [row for row in part.rows if row.call and self._is_chosen(part, row)]:
@@ -126,11 +164,12 @@ class DocumentRun:
                     f"`{part.name}` keeps {alias}, so it needs a module or a class, not a program"
                 )
             try:
-                report = self.run_contract(contract, implementation, self.grants, purpose, only)
+                report = ContractSpec(contract).run(
+                    self.project, self.engine, implementation, self.grants, purpose, only
+                )
             except NoMatchError:
                 return []
-            if report.advice and not report.ok:
-                self.advice.append(f"for `{part.name}`, {report.advice}")
+            self.part_reports[part.name] = report
             return [
                 replace(each, name=prefix + each.name, title=prefix + each.title) for each in report.checks
             ]
@@ -145,9 +184,7 @@ class DocumentRun:
         for implementation in _functions_for(part.name, self.implementation):
             try:
                 return run(implementation)
-            except ImplementationError as error:
-                if f"`{implementation.function}`" not in error.message:
-                    raise
+            except UndefinedFunctionError as error:
                 errors.append(error)
         if not rows:
             raise errors[0]

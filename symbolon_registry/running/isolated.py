@@ -1,6 +1,7 @@
 """Runs the spec against a fresh copy of an implementation, kept from the project and the answers.
 
 The copy's digest therefore names all that ran. Evidence comes from such runs, and so does a pin of an offer.
+A run that could not finish raises, so that it is never signed, listed or pinned.
 """
 
 import tempfile
@@ -32,8 +33,8 @@ from symbolon_registry.evidence.snapshots import answers_in, take_snapshot
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate, Located
 from symbolon_registry.running.own_code import own_grants
-from symbolon_registry.running.spec import run_spec
-from symbolon_registry.support.errors import NoSandboxError, SymbolonError
+from symbolon_registry.running.spec import ContractSpec
+from symbolon_registry.support.errors import GrantAdvice, NoSandboxError, SymbolonError
 from symbolon_registry.support.files import read_if_present
 
 
@@ -101,7 +102,7 @@ def unpacked_offer(
 
 def correct_hint(error: SymbolonError) -> None:
     """Replace advice to grant an implementation more, which nobody can do for an offer."""
-    if any(flag in (error.hint or "") for flag in ("--allow-", "--python")):
+    if isinstance(error.hint, GrantAdvice):
         error.hint = (
             "an offer gets no network, no file outside its folder, and only the packages that it holds or"
             " pins; its publisher can pin one with `symbolon require DIR PACKAGE`"
@@ -141,7 +142,8 @@ def _run_copy(
     lock = read_if_present(implementation.folder / REQUIREMENTS) or b""
     pinned = environment.require(lock, str(Path(implementation.label, REQUIREMENTS)))
     started = datetime.now(UTC)
-    trial = run_spec(project, engine, contract, implementation, copy.grants, Purpose.evidence())
+    trial = ContractSpec(contract).run(project, engine, implementation, copy.grants, Purpose.evidence())
+    trial.require_finished()
     manifest = read_impl_manifest(implementation.folder).model_dump(mode="json", exclude_unset=True)
     confinement = engine.get().confinement
     described = _described(environment, pinned) | {"sandbox": "landlock" if confinement.available else "none"}

@@ -1,88 +1,102 @@
 """Runs a contract's spec against an implementation, which may do only what the user allows."""
 
-import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
 
-from symbolon_registry.admission import Admission
-from symbolon_registry.document.model import NamedContract
-from symbolon_registry.engine.grants import Grants
+from symbolon_registry.config.urls import is_loopback
+from symbolon_registry.contract.layout import REFERENCE
+from symbolon_registry.engine.grants import Grants, Provenance
 from symbolon_registry.engine.implementation import (
     Implementation,
 )
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
-from symbolon_registry.engine.report import Check, ImplementationReport
+from symbolon_registry.engine.report import COMPARISON, Check, ImplementationReport
 from symbolon_registry.engine.terms import Terms
+from symbolon_registry.engine.versions import can_confine
 from symbolon_registry.project.folder import ProjectFolder
-from symbolon_registry.resolve import Candidate, Pin
-from symbolon_registry.running.document_run import DocumentRun, DocumentSpec
+from symbolon_registry.project.known_failures import StatedCase, cases_of_contract
+from symbolon_registry.resolve import Candidate
+
+LEAVING_IT_OPEN = (
+    "if the contract should leave this open, its author says so with `in_scope(input)` in properties.py"
+    " or a documented survivor"
+)
 
 
-def repeat_flags(project: ProjectFolder, engine: LazyEngine) -> list[str]:
-    """List the common options that a command needs to run a check again in the same way."""
-    supplied = [word for each in engine.packages.given for word in ("--with", each)]
-    return [*project.flags(), *supplied, *([] if engine.sandboxed() else ["--no-sandbox"])]
+@dataclass(frozen=True)
+class ContractSpec:
+    """The examples, the properties and the reference of an executable contract."""
+
+    contract: Candidate
+
+    def check_names(self, engine: LazyEngine) -> list[str]:
+        names = engine.get().check_names(self.contract)
+        return [*names, COMPARISON] if REFERENCE in self.contract.archive.files else names
+
+    def stated_cases(self) -> dict[str, StatedCase]:
+        return dict(cases_of_contract(self.contract.archive))
+
+    def run(
+        self,
+        project: ProjectFolder,
+        engine: LazyEngine,
+        implementation: Implementation,
+        grants: Grants,
+        purpose: Purpose,
+        only: Sequence[str] | None = None,
+    ) -> ImplementationReport:
+        """Whatever holds code to an executable contract comes through here, a document's part too."""
+        contract = self.contract
+        implementation.require_pin(contract.archive.digest, contract.ref)
+        cache = project.cache if purpose.replays else None
+        requires = Terms.read(contract.archive.files, cache).requires
+        warn_of_missing_grants(engine, contract, grants, requires)
+        if grants.provenance is Provenance.OFFERED:  # --no-compare is for the user's own code.
+            purpose = replace(purpose, compares=True)
+        elif purpose.compares and (risk := _risk_of_comparing(engine, implementation, grants, requires)):
+            engine.observer.warn(f"{implementation.label} is not compared with the reference, since {risk}")
+            purpose = replace(purpose, compares=False)
+        with engine.observer.task(f"Testing {implementation.label}"):
+            started = engine.get(for_workers=not cache)
+            report = started.test(contract, implementation, grants, purpose, only=only, cache=cache)
+        for warning in report.warnings:
+            engine.observer.warn(warning)
+        if purpose.lists_failures or COMPARISON in (only or ()):
+            report = _with_passed_comparison(report)
+        return replace(report, ref=contract.ref, ways_past_difference=_ways_past_difference(grants, purpose))
 
 
-def with_repeats(checks: Sequence[Check], command: Callable[[str], list[str]]) -> list[Check]:
-    """Give each failed check the command that runs it alone."""
-    return [
-        replace(each, repeat=shlex.join(command(each.name))) if each.problems else each for each in checks
+def _risk_of_comparing(
+    engine: LazyEngine, implementation: Implementation, grants: Grants, requires: Mapping[str, Sequence[str]]
+) -> str | None:
+    """A comparison sends inputs that nobody wrote. Say why that could do harm here, if it could."""
+    if implementation.kind == "service" and not is_loopback(urlsplit(implementation.target).hostname or ""):
+        return "it is a service on another machine"
+    if requires and (grants.access.allow_network or not can_confine(sandboxed=engine.sandboxed())):
+        return "the contract acts on the world, and the code is free to"
+    return None
+
+
+def _with_passed_comparison(report: ImplementationReport) -> ImplementationReport:
+    """List the comparison although it passed, for a caller that must tell that from one not made."""
+    if not report.compared or any(check.name == COMPARISON for check in report.checks):
+        return report
+    return replace(report, checks=[*report.checks, Check(COMPARISON, COMPARISON, "passed")])
+
+
+def _ways_past_difference(grants: Grants, purpose: Purpose) -> str:
+    is_fetched = grants.provenance is Provenance.OFFERED and not purpose.is_evidence
+    ways = [
+        "choose another offer" if is_fetched else "correct the implementation",
+        LEAVING_IT_OPEN,
     ]
-
-
-def admit_named(
-    project: ProjectFolder, admission: Admission, named: NamedContract, *, dry_run: bool = False
-) -> Candidate:
-    """Find the contract that a document's part names, by its digest, and take it through the door."""
-    located = project.resolver.locate_pin(Pin(named.alias, named.digest, ""), *project.copies())
-    return admission.admit(located, dry_run=dry_run).candidate
-
-
-def run_document(
-    project: ProjectFolder,
-    engine: LazyEngine,
-    spec: DocumentSpec,
-    implementation: Implementation,
-    grants: Grants,
-    purpose: Purpose,
-    only: Sequence[str] | None = None,
-) -> ImplementationReport:
-    """Run a document's rows, and the contracts that its parts name."""
-    implementation.require_pin(spec.document.archive.digest, spec.document.ref)
-    with engine.observer.task(f"Testing {implementation.label}"):
-        run_contract = partial(run_spec, project, engine)
-        run = DocumentRun(spec, engine, implementation, grants, purpose, only, run_contract)
-        return replace(run.report(), ref=spec.document.ref)
-
-
-def run_spec(
-    project: ProjectFolder,
-    engine: LazyEngine,
-    contract: Candidate,
-    implementation: Implementation,
-    grants: Grants,
-    purpose: Purpose,
-    only: Sequence[str] | None = None,
-) -> ImplementationReport:
-    """Run every check, or `only` those named. Whatever runs an executable contract comes through here.
-
-    Code that can act on the world is not compared, since that gives it inputs that nobody wrote.
-    """
-    implementation.require_pin(contract.archive.digest, contract.ref)
-    cache = project.cache if purpose.replays else None
-    requires = Terms.read(contract.archive.files, cache).requires
-    warn_of_missing_grants(engine, contract, grants, requires)
-    if grants.access.allow_network or requires:
-        purpose = replace(purpose, compares=False)
-    with engine.observer.task(f"Testing {implementation.label}"):
-        started = engine.get(for_workers=not cache)
-        report = started.test(contract, implementation, grants, purpose, only=only, cache=cache)
-    for warning in report.warnings:
-        engine.observer.warn(warning)
-    return replace(report, ref=contract.ref)
+    if not purpose.is_evidence:
+        ways.append("in a project, `symbolon build --accept` records the difference as known")
+    if grants.reads_project:
+        ways.append("--no-compare leaves the comparison out")
+    return "; ".join(ways)
 
 
 def warn_of_missing_grants(

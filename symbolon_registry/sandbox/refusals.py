@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from symbolon_registry.support.errors import GrantAdvice
+
 
 class Refusal(NamedTuple):
     pattern: str
@@ -25,12 +27,12 @@ _REFUSALS = (
     Refusal(
         r"listen EACCES|AF_UNIX",
         "it opened a socket to listen on, which the sandbox refuses",
-        "--allow-network grants TCP and UDP; a local socket needs --no-sandbox",
+        GrantAdvice("--allow-network grants TCP and UDP; a local socket needs --no-sandbox"),
     ),
     Refusal(
         r"socket\.py|connect EACCES|getaddrinfo|name resolution",
         "the sandbox has no network",
-        "--allow-network grants it",
+        GrantAdvice("--allow-network grants it"),
     ),
 )
 _DENIED = re.compile("Permission ?(denied|Error)|EACCES|EAI_AGAIN|name resolution", re.IGNORECASE)
@@ -53,5 +55,7 @@ def sandbox_hint(text: str) -> str | None:
     if refusal := refusal_in(text):
         return refusal.hint
     if _DENIED.search(text):
-        return "the sandbox may have refused that; --allow-read PATH and --allow-network grant more"
+        return GrantAdvice(
+            "the sandbox may have refused that; --allow-read PATH and --allow-network grant more"
+        )
     return None

@@ -30,6 +30,7 @@ _THE_CLIENTS_FAULT = {
     "newer_format",
     "no_code",
     "packages_unavailable",
+    "unfinished",
     "unsigned_release",
     "wrong_contract",
 }

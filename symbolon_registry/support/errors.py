@@ -75,6 +75,10 @@ class Problem:
         return [str(self), *map("".join, self.evidence_rows())]
 
 
+class GrantAdvice(str):
+    """A hint to give an implementation more, such as the network. Nobody can follow it for an offer."""
+
+
 class SymbolonError(Exception):
     """The base of all errors. `code` and `exit_code` are stable; the wording is not."""
 

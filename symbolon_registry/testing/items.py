@@ -1,20 +1,21 @@
-"""`pytest --symbolon`: a test item for each example and property of each bound contract."""
+"""`pytest --symbolon`: a test item for each example, property and comparison of each bound contract."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.purpose import Purpose
+from symbolon_registry.engine.report import Check, is_comparison
 from symbolon_registry.ops.build import SyncedProject
 from symbolon_registry.ops.pins import project_files_around
-from symbolon_registry.running.binding import BoundContract, BuildResult, check_names, run_binding
+from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
 from symbolon_registry.session import Session
-from symbolon_registry.support.errors import NoProjectError, SymbolonError
+from symbolon_registry.support.errors import NoProjectError, SymbolonError, UnfinishedError
 from symbolon_registry.support.hints import in_project
 from symbolon_registry.support.observer import PythonWarnings
 from symbolon_registry.support.text import printable
@@ -109,7 +110,7 @@ class ContractCollector(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         try:
             self._bound = self._prepare()
-            names = check_names(self._parts.engine, self._bound)
+            names = self._bound.spec().check_names(self._parts.engine)
         except SymbolonError as error:
             # One failing item, since an error in collecting would stop every other test.
             self.result = BuildResult(Alias(self.name), None, status="error", error=error)
@@ -121,22 +122,43 @@ class ContractCollector(pytest.Collector):
         """One run, on all cores, answers for every item that was selected."""
         only = [item.name for item in self.session.items if item.parent is self]
         project, engine = self._parts.project, self._parts.engine
-        return run_binding(project, engine, self._bound, self._access, Purpose.feedback(), only=only)
+        purpose = Purpose.feedback(compare=not self.config.getoption("symbolon_no_compare"))
+        return run_binding(project, engine, self._bound, self._access, purpose, only=only)
+
+    @cached_property
+    def checks(self) -> dict[str, Check]:
+        return {check.name: check for check in self.result.checks}
 
 
 class ContractCheck(pytest.Item):
     parent: ContractCollector
 
+    def setup(self) -> None:
+        """A check that could not finish fails here, so that pytest counts an error and no failure."""
+        result, check = self.parent.result, self.parent.checks.get(self.name)
+        if check and check.status in ("unfinished", "skipped"):
+            self._end_with(UnfinishedError(f"it could not finish: {check.detail}", hint=check.remedy))
+        if not check and isinstance(result.error, UnfinishedError):
+            self._end_with(result.error)
+
     def runtest(self) -> None:
         result = self.parent.result
-        if result.error:
-            pytest.fail(_message(result.error, self.path.parent), pytrace=False)
-        check = next(check for check in result.checks if check.name == self.name)
+        if result.error and not result.checks:
+            self._end_with(result.error)
+        if is_comparison(self.name) and self.name not in self.parent.checks:
+            pytest.skip("it was not compared with the reference")
+        check = self.parent.checks[self.name]
         if check.status == "expected_failure":
             pytest.xfail(printable(f"known failure: {check.problems[0]}"))
-        if check.status != "passed":
-            lines = [line for problem in check.problems for line in problem.lines()] or [check.detail]
+        if check.status == "failed":
+            lines = [line for problem in check.problems for line in problem.lines()]
+            if is_comparison(self.name) and result.failure and result.failure.hint:
+                hint = in_project(result.failure.hint, self.path.parent)
+                lines.append(f"hint: {hint.replace('--no-compare', '--symbolon-no-compare')}")
             pytest.fail("\n".join(map(printable, lines)), pytrace=False)
+
+    def _end_with(self, error: SymbolonError) -> NoReturn:
+        pytest.fail(_message(error, self.path.parent), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         # pytest needs a line to report a skip.

@@ -19,6 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--symbolon-pass-env", metavar="NAME", action="append", default=[], help="give them this variable")
     add("--symbolon-allow-read", metavar="PATH", action="append", default=[], help="let them read this too")
     add("--symbolon-allow-network", action="store_true", help="let them use the network")
+    add("--symbolon-no-compare", action="store_true", help="do not compare your own code with the reference")
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -157,12 +157,12 @@ def test_a_difference_fails(symbolon):
     assert [check["problems"] for check in alone] == [failed["problems"]]
 
 
-@pytest.mark.parametrize("reason", ["--no-compare", "--allow-network", "-kexamples", "[requires]"])
+@pytest.mark.parametrize("reason", ["--no-compare", "-kexamples", "[requires]"])
 def test_there_is_no_comparison(symbolon, reason):
     asks = changed("symbolon.toml", "[spec]", '[requires]\nstate = ["a table"]\n[spec]')
     folder = write_contract(symbolon.cwd, files=asks if reason == "[requires]" else {})
     (symbolon.cwd / "impl.py").write_text(ONLY_SPACES)
-    flags = [] if reason == "[requires]" else [reason]
+    flags = ["--allow-network"] if reason == "[requires]" else [reason]
     assert symbolon.result("test", folder, "impl.py", "--strict", *flags)["compared"] == 0
 
 

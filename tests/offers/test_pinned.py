@@ -226,7 +226,7 @@ def test_pytest_runs_the_checks_and_collects_nothing_of_a_vendored_offer(ann, bo
     use(bob)
     write_files(bob.cwd, {"pytest.ini": "[pytest]\n"})
     outcome = replace(bob, program=(sys.executable, "-m", "pytest"))("--symbolon", "-q", status=None)
-    assert ("4 passed" in outcome.stdout, outcome.status) == (True, 0), outcome.text
+    assert ("5 passed" in outcome.stdout, outcome.status) == (True, 0), outcome.text
 
 
 def test_an_idle_sync_of_an_offer_loads_nothing_slow(bob, digest):

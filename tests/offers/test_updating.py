@@ -49,9 +49,7 @@ def test_update_tests_a_newer_offer_and_then_moves_to_it(ann, bob, first):
     bob("sync", "--locked")
 
 
-@pytest.mark.parametrize(
-    ("source", "flags"), [(WRONG, []), (DIFFERENT, ["--strict"])], ids=["wrong", "strict"]
-)
+@pytest.mark.parametrize(("source", "flags"), [(WRONG, []), (DIFFERENT, [])], ids=["wrong", "different"])
 def test_a_newer_offer_that_fails_leaves_the_pin(ann, bob, team, first, source, flags):
     offer_untested(ann, team, "ann/words", source)
     before = snapshot(bob.cwd)

@@ -1,6 +1,5 @@
 """`add --use`: an offer is pinned only after it has passed here, and it runs confined or not at all."""
 
-import json
 import sys
 
 import pytest
@@ -113,7 +112,6 @@ def test_an_index_with_keys_demands_a_signed_offer(new_user, ann, bob, team):
         (["--use", "ann/words", "core/slugify@1"], "exactly one contract"),
         (["--use", "src/words.py"], "not the name of an offer"),
         (["--use", ""], "not the name of an offer"),
-        (["--strict"], "--strict goes with --use"),
     ],
 )
 def test_what_does_not_go_with_use_is_refused(symbolon, arguments, said):
@@ -215,10 +213,8 @@ def test_trusted_takes_the_most_sources_then_the_first_name_then_the_newest(ann,
     assert '{use = "ann/beta@2", trusted = true}' in (bob.cwd / PROJECT_FILE).read_text()
 
 
-def test_to_name_a_refuted_offer_is_a_warning_that_strict_refuses(ann, bob, team):
+def test_to_name_a_refuted_offer_is_refused(ann, bob, team):
     add_evidence(auditor := new_auditor(), team, offer(ann), failure="it miscounts")
     trust(bob, auditor)
     assert refusal(bob, "--use", "ann/words", "--strict")["code"] == "not_established"
-    document = bob.json("add", CONTRACT, "--use", "ann/words")
-    assert document["result"]["used"][0]["verdict"] == "REFUTED"
-    assert "ann/words@1 is REFUTED" in json.dumps(document["warnings"])
+    assert "ann/words@1 is REFUTED" in refusal(bob, "--use", "ann/words")["message"]

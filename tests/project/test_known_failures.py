@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from symbolon_registry.engine.report import COMPARISON
 from tests.document.samples import INDEX, MODULE, edited, write_document
 from tests.support import EXAMPLES, REFERENCE, changed, mutant, write_contract, write_files
 
@@ -19,7 +20,7 @@ WORSE = OLD_CODE.replace("2)}", "1)}")
 
 @pytest.fixture
 def legacy(symbolon):
-    """A project whose code fails the third example and the property, and has had that accepted."""
+    """A project whose code fails the third example, the property and the comparison, all accepted."""
     write_files(symbolon.cwd, {"words.py": OLD_CODE})
     symbolon("add", "-e", write_contract(symbolon.cwd), "--impl", "words.py")
     symbolon("build", status=1)
@@ -39,23 +40,63 @@ def statuses(user, *arguments, status=0):
 
 def test_they_are_expected_failures_in_the_table_in_junit_and_in_pytest(legacy):
     assert "# no words" in (legacy.cwd / "symbolon-project.toml").read_text()
-    assert "passed  2/4, 2 expected failures" in legacy("build", "--junit", "report.xml").stdout
+    assert "passed  2/5, 3 expected failures" in legacy("build", "--junit", "report.xml").stdout
     report = ElementTree.parse(legacy.cwd / "report.xml").getroot()
     assert report.get("failures") == "0"
-    assert [each.get("message")[:17] for each in report.iter("skipped")] == ["expected failure:"] * 2
+    assert [each.get("message")[:17] for each in report.iter("skipped")] == ["expected failure:"] * 3
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", "--symbolon"]
     done = subprocess.run(command, cwd=legacy.cwd, env=legacy.environment(), capture_output=True, text=True)
-    assert "2 passed, 2 xfailed" in done.stdout
+    assert "2 passed, 3 xfailed" in done.stdout
 
 
-def test_a_strict_build_says_that_it_made_no_comparison(legacy):
-    assert "--strict did not compare it" in legacy("build", "--strict").text
+def built(user, *arguments, status=1):
+    checks = user.result("build", *arguments, status=status)["contracts"][0]["checks"]
+    return {check["name"]: check for check in checks}
+
+
+def test_a_second_bug_under_a_known_property_fails_and_is_shown(legacy):
+    second_bug = '    if words == ["a"]:\n        return {"words": 7}\n    return'
+    write_files(legacy.cwd, {"words.py": OLD_CODE.replace("    return", second_bug)})
+    check = built(legacy, "--no-compare")[PROPERTY]
+    assert (check["status"], check["problems"][0]["input"]) == ("failed", {"text": "a"})
+
+
+def test_a_second_bug_that_only_the_comparison_sees_fails_until_it_is_accepted(legacy):
+    second_bug = '    if not data["text"].isascii():\n        return {"words": 7}\n    return'
+    write_files(legacy.cwd, {"words.py": OLD_CODE.replace("    return", second_bug)})
+    checks = built(legacy)
+    assert [name for name, check in checks.items() if check["status"] == "failed"] == [COMPARISON]
+    assert checks[COMPARISON]["problems"][0]["actual_json"] == {"output": {"words": 7}}
+    legacy("build", "--accept")
+    legacy("build", "--fresh")
+
+
+def test_a_known_example_that_fails_in_another_way_fails(legacy):
+    write_files(legacy.cwd, {"words.py": OLD_CODE.replace("if False", "if words[0] is None")})
+    assert built(legacy, "-k", "examples")["examples.jsonl:3"]["status"] == "failed"
+
+
+def test_the_same_bug_is_still_known_after_an_edit_and_on_other_inputs(legacy):
+    before = (legacy.cwd / "symbolon-project.toml").read_text()
+    write_files(legacy.cwd, {"words.py": f"# Tidied.\n\n{OLD_CODE}"})
+    assert legacy.json("build", "--accept")["warnings"] == []
+    assert (legacy.cwd / "symbolon-project.toml").read_text() == before
+    legacy("build", "--seed", "7")
+
+
+def test_a_name_without_a_print_is_excused_until_accept_gives_it_one(legacy):
+    file = legacy.cwd / "symbolon-project.toml"
+    as_released = file.read_text().partition("[known-failure-prints")[0].replace(f'"{COMPARISON}",', "")
+    file.write_text(as_released)
+    assert "`symbolon build --accept` once" in legacy("build").text
+    legacy("build", "--accept")
+    assert legacy.json("build")["warnings"] == []
 
 
 def test_a_name_survives_a_moved_line_and_a_new_note(legacy):
     moved = "".join(reversed(EXAMPLES.replace("no words", "empty").splitlines(keepends=True)))
     write_contract(legacy.cwd, files={"examples.jsonl": moved})
-    assert statuses(legacy) == ["expected_failure", "passed", "passed", "expected_failure"]
+    assert statuses(legacy) == ["expected_failure", "passed", "passed", *["expected_failure"] * 2]
 
 
 def test_another_failure_or_a_recorded_pass_fails_the_build(legacy):
@@ -66,10 +107,10 @@ def test_another_failure_or_a_recorded_pass_fails_the_build(legacy):
         f"now passes what is recorded as failing acme/words@1: {PROPERTY}" in legacy("build", status=1).text
     )
     legacy("build", "--accept")
-    assert len(recorded(legacy)) == 1
+    assert recorded(legacy)[1:] == [COMPARISON]
     write_files(legacy.cwd, {"words.py": REFERENCE})
     legacy("build", "--accept")
-    assert "known-failures" not in (legacy.cwd / "symbolon-project.toml").read_text()
+    assert "known-failure" not in (legacy.cwd / "symbolon-project.toml").read_text()
 
 
 def test_stopping_early_goes_on_past_a_known_failure(legacy):
@@ -84,12 +125,12 @@ def test_accepting_part_of_a_run_forgets_nothing_else(legacy, part):
     before = recorded(legacy)
     write_files(legacy.cwd, {"words.py": WORSE})
     legacy("build", "--accept", *part)
-    assert recorded(legacy)[:2] == before
-    assert len(recorded(legacy)) == 3
+    assert recorded(legacy)[:3] == before
+    assert len(recorded(legacy)) == 4
 
 
 def test_a_pass_on_fewer_inputs_says_nothing_of_a_known_failure(legacy):
-    assert statuses(legacy, "--accept", "--max-examples", "1")[-1] == "passed"
+    assert statuses(legacy, "--accept", "--max-examples", "1")[3] == "passed"
     assert PROPERTY in recorded(legacy)
 
 
@@ -147,7 +188,7 @@ def test_a_checked_dry_run_fails_just_when_the_build_would_after_the_update(lega
     assert legacy.error("update", "--dry-run", "--check")["message"] == "words.py would fail acme/words@3"
     legacy("update", "--check", status=2)
     legacy("update")
-    assert statuses(legacy, status=1)[2:] == ["expected_failure", "failed", "expected_failure"]
+    assert statuses(legacy, status=1)[2:5] == ["expected_failure", "failed", "expected_failure"]
 
 
 def test_the_row_of_an_editable_document_can_be_a_known_failure(symbolon):

@@ -20,7 +20,7 @@ from symbolon_cli.frame import (
     running,
 )
 from symbolon_cli.reports import test_lines
-from symbolon_cli.text import Line, bad, faint, good, table
+from symbolon_cli.text import Line, bad, count, faint, good, table
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Ref
 from symbolon_registry.support.hints import as_command
@@ -143,6 +143,7 @@ def _verify_lines(result: "ops.verify.VerifyResult") -> Iterator[Line]:
             "contract": each.alias and f"{each.alias} {each.contract}",
             "implementation": each.implementation,
             "called with": each.called,
+            "comparison": each.key and _comparison(each.compared),
             "signed by": each.key,
             "finished": each.finished,
             "confinement": each.confinement,
@@ -150,6 +151,10 @@ def _verify_lines(result: "ops.verify.VerifyResult") -> Iterator[Line]:
         }
         yield from table(((faint(label), str(value)) for label, value in facts.items() if value), indent="  ")
         yield from (["  ", bad("problem: "), problem] for problem in each.problems)
+
+
+def _comparison(inputs: int | None) -> str:
+    return f"with the reference, on {count(inputs, 'input')}" if inputs else "none with the reference"
 
 
 def _receipt_lines(receipt: "ops.verify.PolicyResult") -> Iterator[Line]:

@@ -85,7 +85,8 @@ def _testimony_rows(testimonies: "list[Testimony]") -> Iterator[tuple[str, str]]
     for each in [*(each for each in latest if each.trusted), *unknown[:_MOST_UNKNOWN]]:
         who = f"{each.key[:20]} ({'trusted' if each.trusted else 'unknown'})"
         ignored = f"; not counted, as {each.reason}" if each.trusted and not each.counted else ""
-        yield "passed" if each.passed else "failed", f"{each.finished[:10]}, says {who}{ignored}"
+        scope = " (the spec alone)" if each.passed and not each.compared else ""
+        yield "passed" if each.passed else "failed", f"{each.finished[:10]}{scope}, says {who}{ignored}"
         first_failure = next(iter(each.failures.values()), "")
         yield from (("", f"  {line[:_LONGEST_LINE]}") for line in first_failure.splitlines()[:_MOST_LINES])
     if more := unknown[_MOST_UNKNOWN:]:

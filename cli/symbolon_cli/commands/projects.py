@@ -40,9 +40,8 @@ _LONGEST_FAILURE = 160
 every_project = click.option(
     "--all", "every", is_flag=True, help="Cover every project under the working folder."
 )
-strict_offers = click.option(
-    "--strict", is_flag=True, help="Refuse an offer that differs from the reference, or is refuted."
-)
+strict_offers = click.option("--strict", is_flag=True, hidden=True, expose_value=False)
+"""Scripts pass it to refuse an offer that differs from the reference or is refuted, as is always done."""
 
 
 @command(
@@ -75,7 +74,6 @@ def add(
     digest: Digest | None,
     impl: str | None,
     use: str | None,
-    strict: bool,
     parts: str | None,
     keep: bool,
     editable: bool,
@@ -88,7 +86,7 @@ def add(
     """
     project, admission = app.session.project, app.session.admission
     if editable:
-        others = {"--index": index, "--digest": digest, "--parts": parts, "--strict": strict}
+        others = {"--index": index, "--digest": digest, "--parts": parts}
         _refuse_with("--editable", others | {"--use": use is not None})
         result = ops.add.add_editable(
             project,
@@ -112,7 +110,6 @@ def add(
             access=access,
             parts=None if parts is None else parts.replace(",", " ").split(),
             use=use,
-            strict=strict,
         )
     lines: list[Line] = [line for each in result.used for line in used_lines(each)]
     lines += [
@@ -181,7 +178,6 @@ def update(
     dry_run: bool,
     check: bool,
     repin: bool,
-    strict: bool,
     access: "Access",
 ) -> "Answer[ops.update.UpdateResult]":
     """Move pins to the newest versions, and say what that changes."""
@@ -196,7 +192,6 @@ def update(
         access,
         dry_run=dry_run,
         repin=repin,
-        strict=strict,
     )
     error = (result.failure if check else None) or result.error
     # The first failure is shown as the command's own error.

@@ -9,7 +9,7 @@ import { CallingError, Target, classNames } from "./node_calling.mjs";
 const OURS = new URL(".", import.meta.url).href;
 const MOST_FRAMES = 12;
 
-class LookupError extends Error {}
+class NoSuchFunctionError extends Error {}
 
 /** `load` imports a module by its name, as the project itself would. */
 export async function serve(load) {
@@ -22,7 +22,7 @@ export async function serve(load) {
   try {
     const exports = await load(isAbsolute(module) ? pathToFileURL(module).href : module);
     target = Target.find(exports, name, JSON.parse(choice));
-    if (!target) throw new LookupError(`it does not export the function \`${name}\`${offered(exports)}`);
+    if (!target) throw new NoSuchFunctionError(`it does not export the function \`${name}\`${offered(exports)}`);
   } catch (error) {
     return reply({ error: described(error) });
   }

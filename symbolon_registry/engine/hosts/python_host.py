@@ -161,6 +161,10 @@ def reply_for_target(target: Any, how: str, value: Any) -> dict[str, Any]:
     return {**reply, "meanings": meanings} if "output" in reply else reply
 
 
+class NoSuchFunctionError(LookupError):
+    """The engine knows this error by the name of its class, as it does that of node_host.mjs."""
+
+
 class _Served:
     """The user's function, and the way to call it.
 
@@ -174,7 +178,7 @@ class _Served:
         for part in name.split("."):
             found = getattr(found, part, None)
         if not callable(found):
-            raise LookupError(f"it does not define the function `{name}`")
+            raise NoSuchFunctionError(f"it does not define the function `{name}`")
         self._usual_paths, self._whole = usual_paths, found
         self._module: ModuleType | None = None
         self.call, members = choice["call"], choice["members"]

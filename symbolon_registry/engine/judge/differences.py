@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from symbolon_registry.contract.values import mismatches, same
+from symbolon_registry.engine.failing_cases import FailingCase, fingerprint, form_of, lasting
 from symbolon_registry.engine.protocol import Call, Finding
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
 
@@ -49,9 +50,20 @@ def one_of_each_kind(found: Sequence[Disagreement]) -> list[Disagreement]:
     """Keep the shortest of those that go wrong in the same way, such as by refusing, or in one member."""
     kinds: dict[object, Disagreement] = {}
     for each in sorted(found, key=lambda each: len(json.dumps(each.input))):
-        place = next(mismatches(each.expected, each.actual)).path.partition("[")[0].split(".")[:2]
-        kinds.setdefault((*each.expected, *each.actual, *place), each)
+        kinds.setdefault(_kind_of(each), each)
     return list(kinds.values())
+
+
+def _kind_of(found: Disagreement) -> tuple[str, ...]:
+    place = next(mismatches(found.expected, found.actual)).path.partition("[")[0].split(".")[:2]
+    return (*found.expected, *found.actual, *place)
+
+
+def as_failing_case(found: Disagreement) -> FailingCase:
+    symptom = fingerprint(_kind_of(found), form_of(found.actual))
+    return FailingCase(
+        fingerprint(found.input, lasting(found.actual)), symptom, found.input, found.actual, found.expected
+    )
 
 
 def example_for(found: Disagreement, note: str) -> str:

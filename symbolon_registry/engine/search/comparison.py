@@ -14,9 +14,15 @@ from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.contract.steps import with_steps
 from symbolon_registry.engine.calls.drivers.driver import NewDriver
+from symbolon_registry.engine.failing_cases import CaseList, fingerprint
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor
-from symbolon_registry.engine.judge.differences import disagreements, example_for, one_of_each_kind
+from symbolon_registry.engine.judge.differences import (
+    as_failing_case,
+    disagreements,
+    example_for,
+    one_of_each_kind,
+)
 from symbolon_registry.engine.protocol import IMPLEMENTATION, Inspection
 from symbolon_registry.engine.report import COMPARISON, Check, Difference
 from symbolon_registry.engine.search.exploring import explore
@@ -48,6 +54,7 @@ class Comparison:
     driver: NewDriver
     compared: int = 0
     """How many inputs the implementation has answered."""
+    _cases: CaseList | None = None
 
     @property
     def _cases_for_an_example(self) -> int:
@@ -65,7 +72,9 @@ class Comparison:
             check = Check(COMPARISON, COMPARISON, "unfinished", error.message, remedy=error.hint)
             return ComparisonResult(check, compared=self.compared)
         problems = [with_steps(each.problem, self.executor.settings.float_rel_tol) for each in differences]
-        check = Check(COMPARISON, COMPARISON, "failed" if problems else "passed", problems=problems)
+        check = Check(
+            COMPARISON, COMPARISON, "failed" if problems else "passed", problems=problems, cases=self._cases
+        )
         return ComparisonResult(check, differences, self.compared)
 
     def expectations(self) -> Expectations:
@@ -91,7 +100,11 @@ class Comparison:
 
     def differences(self, expectations: Expectations) -> list[Difference]:
         """Return one shrunk input for each of the first few ways in which the implementation differs."""
-        confirmed = filter(None, map(self._shrunk, one_of_each_kind(self._disagreements(expectations))))
+        if every := self._disagreements(expectations):
+            inputs = [value for value, _ in expectations.cases]
+            is_complete = self.compared == len(inputs)
+            self._cases = CaseList(fingerprint(inputs), [*map(as_failing_case, every)], is_complete)
+        confirmed = filter(None, map(self._shrunk, one_of_each_kind(every)))
         shrunk = {json.dumps(each.input): each for each in islice(confirmed, _MOST_DIFFERENCES)}
         if not shrunk and self.compared < len(expectations.cases):
             raise UnfinishedError(

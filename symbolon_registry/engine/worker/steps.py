@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
 from symbolon_registry.engine.protocol import Assignment, Finding, StepStatus
 from symbolon_registry.engine.worker import generation
+from symbolon_registry.engine.worker.case_listing import CaseListing
 from symbolon_registry.engine.worker.exceptions import (
     PropertyFaultError,
     ShrinkableBreachError,
@@ -69,9 +70,14 @@ class PropertyRun:
         self._test = getattr(folder.load(PROPERTIES), name)
         self._cases_left = PROBE_CASES if self._job.probe else math.inf
         self._calls_before = subject.count
+        self._listing = CaseListing() if self._job.lists_failures else None
 
     def run(self) -> Finding:
         finding = self._run()
+        if self._listing:
+            if finding.status == "failed":  # It has no generated cases, or it failed outside them.
+                self._listing.note(self._subject.calls(), self._name)
+            finding = replace(finding, cases=self._listing.result())
         return Finding(self._name, "fault", self._watch.problems[0]) if self._watch.problems else finding
 
     def _run(self) -> Finding:
@@ -94,7 +100,18 @@ class PropertyRun:
         if self._cases_left < 0:
             raise _ProbeEnded
         self._subject.begin_case()
-        return self._guarded(run, data)
+        return self._listed(self._listing, run, data) if self._listing else self._guarded(run, data)
+
+    def _listed(self, listing: CaseListing, run: Callable[[Any], Any], data: Any) -> None:
+        """Run a case, and note a failure in place of raising it."""
+        failure = None
+        try:
+            self._guarded(run, data)
+        except BaseException as error:
+            if isinstance(error, errors.HypothesisException) or self._status_of(error) != "failed":
+                raise
+            failure = str(self._folder.source(*self._folder.place(error, PROPERTIES)))
+        listing.note(self._subject.calls(), failure)
 
     def _guarded(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call `function`, and raise any breach on the way as a failure, even one that it swallowed."""

@@ -8,11 +8,13 @@ from typing import Any
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
 from symbolon_registry.engine.calls.drivers.json_lines import JsonLinesDriver
 from symbolon_registry.engine.calls.drivers.program import Program
+from symbolon_registry.engine.hosts.python_host import NoSuchFunctionError
+from symbolon_registry.engine.implementation import UndefinedFunctionError
 from symbolon_registry.engine.processes.pipes import FloodError
 from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned
 from symbolon_registry.sandbox.refusals import sandbox_hint
-from symbolon_registry.support.errors import ImplementationError, Problem, UnsupportedError
+from symbolon_registry.support.errors import GrantAdvice, ImplementationError, Problem, UnsupportedError
 
 
 class MissingModuleError(UnsupportedError):
@@ -79,12 +81,14 @@ class HostedDriver(JsonLinesDriver):
         return reply
 
     def _load_error(self, raised: Raised) -> ImplementationError:
-        cause = raised.message if raised.type == "LookupError" else str(raised)
+        is_undefined = raised.type == NoSuchFunctionError.__name__
+        cause = raised.message if is_undefined else str(raised)
         problem = Problem(
             cause, printed=self._log.take().rstrip() or None, traceback=raised.traceback or None
         )
         hint = sandbox_hint(cause) or self._load_advice(cause) or "correct it and try again"
-        return ImplementationError(f"{self._label} does not load: {cause}", hint=hint, evidence=problem)
+        kind = UndefinedFunctionError if is_undefined else ImplementationError
+        return kind(f"{self._label} does not load: {cause}", hint=hint, evidence=problem)
 
     def _load_advice(self, cause: str) -> str | None:
         return None
@@ -100,7 +104,9 @@ class HostedDriver(JsonLinesDriver):
                 return Returned(output, meanings=meanings) if all(map(_is_meaning, meanings)) else None
         reply = super()._reply_in(message)
         if isinstance(reply, Raised) and (missing := message["error"].get("missing")):
-            error = MissingModuleError(f"{self._label} cannot run: {reply}", hint=self._install_advice())
+            error = MissingModuleError(
+                f"{self._label} cannot run: {reply}", hint=GrantAdvice(self._install_advice())
+            )
             error.module = str(missing)
             raise error
         return reply
