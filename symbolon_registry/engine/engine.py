@@ -35,6 +35,7 @@ from symbolon_registry.engine.processes.scripts import run_script
 from symbolon_registry.engine.protocol import Job, SpecSettings
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport, KillMatrix, Report
+from symbolon_registry.engine.search.bundled_scopes import bundled_scope
 from symbolon_registry.engine.search.hardening import Hardening, MakeSlips
 from symbolon_registry.engine.spec_run import SpecRun
 from symbolon_registry.engine.strength import HardeningReport
@@ -229,7 +230,9 @@ class Engine:
         if terms:
             _require_python(name, terms.python)
         confined = self._confines(name, trusted and not self._packages.is_supplied_by_project(archive))
-        settings = SpecSettings(**(terms or Terms.defaults()).settings)
+        settings = SpecSettings(
+            **(terms or Terms.defaults()).settings, scope_source=bundled_scope(archive.digest)
+        )
         with self._packages.for_contract(archive) as environment, self._pool.scratch() as scratch:
             archive.unpack(folder := scratch / "contract")
             executor = Executor(

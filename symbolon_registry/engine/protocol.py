@@ -64,6 +64,8 @@ class SpecSettings:
     statistical: dict[str, dict[str, Any]]
     raises: list[tuple[str, str]] = field(default_factory=list)
     """Pairs of an exception of the implementation's and the one that it counts as."""
+    scope_source: str = ""
+    """A module whose `in_scope` stands in for one that properties.py lacks."""
     tolerates_integers: bool = False
     """Two integers match within the tolerance too. The format has that for whether a contract is valid."""
 

@@ -19,6 +19,7 @@ DIGESTS = {
     "core/semver-compare@2": "8add89c4e211f150c57bafce3e7ce066a118b9e19ffb3ed96960d442b4ae12ad",
     "core/unit-convert@1": "2a3d5375e579fdc33254112b87330b901d31d3f792b60a16b6020c79b80c140d",
     "core/unit-convert@2": "651585cfd95ce59f9eb4b283237555431ebc1fdb001fedcc1cd6ea761cf45c25",
+    "core/unit-convert@3": "0860132ad4d195ef6de0bdeed93a0a68a9f0f06e7ad1154713538a5d3e165dbd",
 }
 
 

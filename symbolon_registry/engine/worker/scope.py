@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from symbolon_registry.contract.layout import PROPERTIES
 from symbolon_registry.engine.calls.interface import ShapeError
@@ -15,8 +16,10 @@ IN_SCOPE = "in_scope"
 class Scope:
     """`in_scope` gets an input as the reference does: as plain JSON values, with the defaults filled in."""
 
-    def __init__(self, folder: ContractFolder) -> None:
-        function = getattr(folder.load(PROPERTIES), IN_SCOPE, None)
+    def __init__(self, folder: ContractFolder, stand_in_source: str = "") -> None:
+        stand_in: dict[str, Any] = {}
+        exec(stand_in_source, stand_in)
+        function = getattr(folder.load(PROPERTIES), IN_SCOPE, stand_in.get(IN_SCOPE))
         self._in_scope = function if callable(function) else None
         self._folder = folder
 

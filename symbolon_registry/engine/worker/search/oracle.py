@@ -44,7 +44,7 @@ class Oracle:
         self.loader = CodeLoader(folder, self.settings.function, self.watchdog)
         self.reference = CodeCopy(self.loader, REFERENCE)
         self._survivors = [CodeCopy(self.loader, file) for file in search.survivors]
-        self.scope = Scope(folder)
+        self.scope = Scope(folder, self.settings.scope_source)
         self.loader.note_imports()
         self._timer = CallTimer(None, note=False)
 
