@@ -13,6 +13,7 @@ from typing import Any
 
 from symbolon_registry.contract.schemas import Schema, canonical, read_schema, type_of
 from symbolon_registry.contract.values import ABSENT, same
+from symbolon_registry.support.errors import InvalidFileError
 
 _WITHIN = {
     "minimum": operator.ge,
@@ -30,6 +31,14 @@ def parse_schema(schema: Schema) -> "SchemaNode":
 def read_tree(files: Mapping[str, bytes], model: str) -> "SchemaNode":
     """Return the root of a contract's `Input` or `Output`."""
     return _SchemaDocument(read_schema(files, model)).root
+
+
+def input_members(files: Mapping[str, bytes]) -> list[str]:
+    """Name the members of `Input`. An author's own folder, which runs without its schemas, may have none."""
+    try:
+        return list(read_tree(files, "Input").members)
+    except InvalidFileError:
+        return []
 
 
 class SchemaNode:
@@ -173,15 +182,11 @@ class SchemaNode:
         node = self.branch_for(value)
         if isinstance(value, list):
             return [node.item(place).with_defaults(item) for place, item in enumerate(value)]
-        filled = node.fresh_defaults() | value
+        filled = (deepcopy(node.defaults) if node._has_mutable_defaults else node.defaults) | value
         for name, item in value.items():
             if isinstance(item, dict | list):
                 filled[name] = node.member(name).with_defaults(item)
         return filled
-
-    def fresh_defaults(self) -> dict[str, Any]:
-        """Return `defaults` in a form that shares no list or object with the schema."""
-        return deepcopy(self.defaults) if self._has_mutable_defaults else self.defaults.copy()
 
     def as_known_to(self, other: "SchemaNode", value: Any) -> Any:
         """Drop from `value` the members that this schema declares and the `other` does not."""

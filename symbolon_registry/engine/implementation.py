@@ -11,7 +11,7 @@ from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from symbolon_registry.artifacts.names import Digest
-from symbolon_registry.contract.schemas import input_members
+from symbolon_registry.contract.schema_tree import input_members
 from symbolon_registry.contract.steps import STEPS
 from symbolon_registry.support.errors import (
     ImplementationError,

@@ -10,7 +10,7 @@ from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
-from symbolon_registry.contract.schemas import input_members
+from symbolon_registry.contract.schema_tree import input_members
 from symbolon_registry.contract.steps import NEW, Scenario, Step, StepResult
 from symbolon_registry.contract.values import show
 from symbolon_registry.engine.calls.exceptions import Breach, rebuild_exception

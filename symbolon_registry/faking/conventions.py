@@ -8,8 +8,7 @@ from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
-from symbolon_registry.contract.schema_tree import read_tree
-from symbolon_registry.contract.schemas import input_members
+from symbolon_registry.contract.schema_tree import input_members, read_tree
 from symbolon_registry.contract.steps import NEW, STEPS, Scenario, Step
 from symbolon_registry.engine.calls.exceptions import rebuild_exception
 from symbolon_registry.engine.hosts.calling import KEYWORDS, CallingError, to_json

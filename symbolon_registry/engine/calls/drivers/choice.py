@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from symbolon_registry.contract.command_line import CLI
-from symbolon_registry.contract.schemas import input_members
+from symbolon_registry.contract.schema_tree import input_members
 from symbolon_registry.engine.calls.drivers.command_line import CommandLineDriver
 from symbolon_registry.engine.calls.drivers.driver import Driver, NewDriver
 from symbolon_registry.engine.calls.drivers.hosted import CallChoice, MissingModuleError
