@@ -10,12 +10,29 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.token import Token
 
-_PARSER = MarkdownIt("commonmark").enable("table")
 _HTML_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"']+)["']""")
 _HTML_LINK = re.compile(r"""\s(?:href|src)=["']([^"']+)["']""", re.IGNORECASE)
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
+"""How a footnote starts on GitHub."""
+
+
+def markdown_parser(*, html: bool) -> MarkdownIt:
+    """Make a parser of CommonMark with tables, in which a footnote is text and defines no link."""
+
+    def reference_unless_footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        is_footnote = FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line])
+        return not is_footnote and reference(state, line, end, silent)
+
+    parser = MarkdownIt("commonmark", {"html": html}).enable("table")
+    parser.block.ruler.at("reference", reference_unless_footnote)
+    return parser
+
+
+_PARSER = markdown_parser(html=True)
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,17 @@ class TextLine:
     in_list: bool = False
     in_quote: bool = False
     """It is quoted, indented as code, or raw HTML: text of the document, and none of its structure."""
+
+    @property
+    def exact_text(self) -> str:
+        """`text`, with the spaces inside each code span as they were written."""
+        pieces, rest = [], self.text
+        for code in self.codes:
+            before, found, after = rest.partition(_squeezed(f"`{code}`"))
+            if found:
+                pieces.append(f"{before}`{code}`")
+                rest = after
+        return "".join([*pieces, rest])
 
     @property
     def only_code(self) -> str | None:
@@ -189,9 +217,13 @@ def _fence(token: Token) -> Fence:
     return Fence(start + 1, "".join(token.info.lower().split()[:1]), token.content, is_closed)
 
 
+def anchor_of(heading: str) -> str:
+    """Name a heading as GitHub does: its words with hyphens between. A number follows if that is taken."""
+    return re.sub(r"[^\w\- ]", "", _squeezed(heading).lower()).replace(" ", "-")
+
+
 def _add_anchor(anchors: set[str], heading: str) -> None:
-    """Name a heading as GitHub does: its words with hyphens between, and a number if that is taken."""
-    anchor = re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+    anchor = anchor_of(heading)
     anchors.add(f"{anchor}-*" if anchor in anchors else anchor)
 
 

@@ -78,11 +78,12 @@ class RowReader:
             case, given, expected = (row.cells[place] for place in places)
             # A further column, such as Given, says something that a call alone would leave out.
             conditions = [
-                f"{table.columns[place]}: {cell.text}"
+                f"{table.columns[place]}: {cell.exact_text}"
                 for place, cell in enumerate(row.cells)
                 if place not in places and columns[place] not in _REMARKS and cell.text
             ]
-            prose = Row(self.file, row.line, case.text, "; ".join([given.text, *conditions]), expected.text)
+            whole_input = "; ".join([given.exact_text, *conditions])
+            prose = Row(self.file, row.line, case.text, whole_input, expected.exact_text)
             if not conditions:
                 yield self._with_call(prose, given, expected)
             else:

@@ -74,12 +74,28 @@ class _FakeHandler(BaseHTTPRequestHandler):
             message = f"the body must be well framed, and within the limit of {MAX_BODY_BYTES // MIB} MiB"
             status, body = HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _described(UnexpectedCall(message))
             self.close_connection = True
+        self._send(status, body)
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """Answer in JSON what the base class refuses: a malformed request, or any method but POST."""
+        status = HTTPStatus(code)
+        if status == HTTPStatus.NOT_IMPLEMENTED:
+            status = HTTPStatus.METHOD_NOT_ALLOWED
+            message = f"a fake takes no {self.command}; POST an input as JSON, to any path"
+        self.close_connection = True  # The request's body has not been read.
+        self._send(status, _described(UnexpectedCall(message or status.phrase)))
+
+    def _send(self, status: HTTPStatus, body: Any) -> None:
         content = json.dumps(body).encode()
         self.send_response(status)
+        self.send_header("Allow", "POST")
+        if self.close_connection:
+            self.send_header("Connection", "close")
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content)
+        if self.command != "HEAD":
+            self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
         """The library prints nothing."""

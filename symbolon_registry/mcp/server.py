@@ -10,12 +10,14 @@ from typing import Any, get_type_hints
 
 import anyio
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from symbolon_registry import __version__
 from symbolon_registry.mcp.answers import answer_schema, short_answer
+from symbolon_registry.mcp.progress import CallObserver, report_until_cancelled
 from symbolon_registry.mcp.tools import TOOLS, Tool
 from symbolon_registry.session import Session
 from symbolon_registry.support.errors import (
@@ -35,14 +37,6 @@ _INSTRUCTIONS = (
 )
 
 
-class _WarningList(Observer):
-    def __init__(self) -> None:
-        self.warnings: dict[str, None] = {}
-
-    def warn(self, message: str) -> None:
-        self.warnings[message] = None
-
-
 class ToolServer:
     def __init__(self, new_session: Callable[[Observer], Session], *, allow_write: bool) -> None:
         self._new_session = new_session
@@ -51,18 +45,35 @@ class ToolServer:
     async def list_tools(self, context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listing(name, tool) for name, tool in self._tools.items()])
 
-    async def call_tool(self, context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        stop = threading.Event()
+    async def call_tool(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        self._require_tool(params.name)
+        stop, observer = threading.Event(), CallObserver()
         try:
-            answer = await anyio.to_thread.run_sync(self._answer, params, stop, abandon_on_cancel=True)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(report_until_cancelled, context.session.report_progress, observer)
+                answer = await anyio.to_thread.run_sync(
+                    self._answer, params, observer, stop, abandon_on_cancel=True
+                )
+                tasks.cancel_scope.cancel()
         finally:
             stop.set()  # If the call was cancelled, its thread now gives up, and closes its session.
         text = types.TextContent(type="text", text=json.dumps(answer, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=answer, is_error=not answer["ok"])
 
-    def _answer(self, params: types.CallToolRequestParams, stop: threading.Event) -> dict[str, Any]:
+    def _require_tool(self, name: str) -> None:
+        """By the protocol, an unknown tool is an error of the request, and bad arguments one of the tool."""
+        if name not in self._tools:
+            near = did_you_mean(name, self._tools)
+            hint = "start `symbolon mcp` with --allow-write" if name in TOOLS else near
+            raise MCPError(types.INVALID_PARAMS, f"there is no tool `{name}`" + (f"; {hint}" if hint else ""))
+
+    def _answer(
+        self, params: types.CallToolRequestParams, observer: CallObserver, stop: threading.Event
+    ) -> dict[str, Any]:
         stop_signals.set((stop,))
-        observer, result, error = _WarningList(), None, None
+        result, error = None, None
         try:
             call = self._parse(params.name, params.arguments or {})
             with suppress(Stopped), closing(self._new_session(observer)) as session:
@@ -75,13 +86,6 @@ class ToolServer:
         return short_answer(result, error, list(observer.warnings))
 
     def _parse(self, name: str, arguments: dict[str, Any]) -> Tool:
-        if name not in self._tools:
-            hint = (
-                "start `symbolon mcp` with --allow-write"
-                if name in TOOLS
-                else did_you_mean(name, self._tools)
-            )
-            raise UsageError(f"there is no tool `{name}`", hint=hint)
         try:
             return checked(self._tools[name], arguments, name)
         except InvalidFileError as error:

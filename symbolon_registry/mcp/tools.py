@@ -147,7 +147,8 @@ class HardenTool(_RefTool):
     """Find slips in a contract's reference that its spec lets through, each with an example that stops it."""
 
     seed: int = 0
-    seconds: float = Field(default=120, gt=0, le=3600, description="Stop after about this long.")
+    # The TypeScript SDK gives up after 60 s, progress or not, unless its caller asks it to wait.
+    seconds: float = Field(default=40, gt=0, le=3600, description="Stop after about this long.")
     only_informs = True
 
     def run(self, session: Session) -> ops.harden.HardenResult:

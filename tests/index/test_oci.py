@@ -270,3 +270,26 @@ def test_of_two_publishers_in_one_instant_only_one_is_told_that_it_has_the_versi
     )
     assert [each["error"]["code"] for each in outcomes] == ["version_taken"]
     rival("add", "acme/words", "--index", oci, "--digest", digest)
+
+
+@pytest.mark.parametrize(
+    ("url", "alias"),
+    [
+        ("oci://docker.io/acme", "acme/words@1"),
+        ("oci://registry-1.docker.io/acme/contracts", "acme/words@1"),
+        ("oci://Docker.io", "acme/w@1"),
+        ("oci://docker.io", "acme/words-@1"),
+    ],
+)
+def test_a_name_that_docker_hub_refuses_is_refused_before_any_request(unsent, url, alias):
+    with pytest.raises(RefusedError, match="Docker Hub refuses"):
+        offline_index(url).publish(Publication(contract(alias), [], {}))
+    assert unsent == []
+
+
+def test_docker_hub_has_no_offers_and_takes_none(unsent):
+    archive = contract()
+    offers = offline_index("oci://docker.io").offers(archive.identity.alias, archive.digest)
+    with pytest.raises(RefusedError, match="cannot hold offers"):
+        offers.publish(None)
+    assert (offers.listed(), unsent) == ([], [])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import anyio
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from symbolon_registry.mcp.answers import MAX_ANSWER_CHARACTERS, short_answer
 from tests.offers.publishers import offer
@@ -67,8 +68,6 @@ def test_no_argument_reaches_further_than_the_user_allowed(symbolon, tmp_path):
     (symbolon.cwd / "link").symlink_to(outside)
     inside = str(write_contract(symbolon.cwd))
     refused = [
-        ("init", {"id": "acme/new"}),
-        ("publish", {}),
         ("harden", {"ref": inside, "write": True}),
         ("test", {"ref": inside, "impl": "impl.py", "allow_network": True}),
         ("test", {"ref": inside, "impl": "http://127.0.0.1:9/"}),
@@ -89,6 +88,23 @@ def test_no_argument_reaches_further_than_the_user_allowed(symbolon, tmp_path):
             )
         for tool, arguments in refused:
             assert call(tool, **arguments)["error"]["code"] == "usage", arguments
+        for tool, said in [("init", "--allow-write"), ("publish", "no tool `publish`")]:
+            with pytest.raises(MCPError, match=said):
+                call(tool)
+
+
+def test_the_typescript_sdk_waits_for_a_call_that_outlasts_its_timeout(symbolon, program):
+    write_files(symbolon.cwd, {"impl.py": f"import time\ntime.sleep(5)\n{REFERENCE}"})
+    client = [program("with-mcp-sdk"), program("node"), Path(__file__).with_name("client.cjs")]
+    server = [sys.executable, "-m", "symbolon_cli", "mcp", "--project", symbolon.cwd]
+    command = [*client, write_contract(symbolon.cwd), *server]
+    seen = json.loads(subprocess.check_output(command, cwd=symbolon.cwd, env=symbolon.environment()))
+    assert seen["slow"]["structuredContent"]["ok"]
+    assert seen["shown"]["structuredContent"]["result"]["title"] == "Count words"
+    assert seen["progress"][:2] == [2, 4]
+    assert (seen["unknown"]["code"], "`search`" in seen["unknown"]["message"]) == (-32602, True)
+    (harden,) = (tool for tool in seen["tools"] if tool["name"] == "harden")
+    assert harden["inputSchema"]["properties"]["seconds"]["default"] < 60
 
 
 def test_a_cancelled_call_ends_its_processes(symbolon, tmp_path):

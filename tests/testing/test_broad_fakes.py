@@ -173,6 +173,12 @@ def test_over_http_it_is_an_implementation_of_its_own_contract(project):
             assert httpx.post(url, content=iter([b'{"text": ', b'"a b"}'])).json() == {"words": 2}
             assert httpx.post(url, json={"text": ""}).status_code == 422
             assert httpx.post(url, content=b"{").status_code == 500
+            with httpx.Client() as client:
+                for method in ("GET", "PUT", "DELETE", "OPTIONS", "PURGE"):
+                    refused = client.request(method, f"{url}/words/1", content=b"{}")
+                    assert (refused.status_code, refused.headers["allow"]) == (405, "POST")
+                    assert f"takes no {method}; POST" in refused.json()["error"]["message"]
+                assert client.head(url).status_code == 405
             assert (
                 "cannot listen" in project("fake", "acme/words", "--port", url.split(":")[-1], status=1).text
             )

@@ -35,6 +35,8 @@ _OTHER_MANIFEST_TYPES = (
     "application/vnd.docker.distribution.manifest.v2+json",
     "application/vnd.docker.distribution.manifest.list.v2+json",
 )
+DOCKER_HUB_HOSTS = ("registry-1.docker.io", "docker.io", "index.docker.io", "registry.hub.docker.com")
+"""The first serves its API."""
 PAGE_SIZE = 100
 MOST_PAGES = 10_000
 MAX_MANIFEST_BYTES = 4 * MIB
@@ -50,7 +52,7 @@ class OciClient:
     """`token` is `user:password`, or a bearer token that the registry takes as it is."""
 
     def __init__(self, host: str, token: str | None, transport: Transport) -> None:
-        host = "registry-1.docker.io" if host.lower() in ("docker.io", "index.docker.io") else host
+        host = DOCKER_HUB_HOSTS[0] if host.lower() in DOCKER_HUB_HOSTS else host
         scheme = "http" if is_loopback(httpx.URL(f"https://{host}").host) else "https"
         self._base = f"{scheme}://{host}/v2/"
         self._login = authorization_for(token, transport.index_url) if token else None

@@ -6,13 +6,14 @@ and writes the version only if no other archive has claimed it. Of two rivals at
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.index.audit import examine
 from symbolon_registry.index.backends.file_index import parse_report
-from symbolon_registry.index.backends.oci.client import OciClient
+from symbolon_registry.index.backends.no_offers import NoOffers
+from symbolon_registry.index.backends.oci.client import DOCKER_HUB_HOSTS, OciClient
 from symbolon_registry.index.backends.oci.manifests import (
     EMPTY_CONFIG,
     OciManifest,
@@ -40,6 +41,8 @@ from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.parallel import in_parallel
 
 _ECR_HOST = re.compile(r"(?i)(.+\.dkr[.-]ecr.+\.(amazonaws\.com(\.cn)?|on\.aws)|public\.ecr\.aws)(:\d+)?")
+_DOCKER_HUB_REPOSITORY = re.compile(r"[^/]+/[a-z0-9_-]{2,255}")
+"""An account, and a name with neither `/` nor `.` in it."""
 _OFFERS = ".offers"
 """Ends the name of the repository of a contract's offers. No id holds a dot, so it is no contract's."""
 
@@ -52,6 +55,7 @@ class OciIndex:
         host, _, prefix = url.removeprefix("oci://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
         self._is_ecr = bool(_ECR_HOST.fullmatch(host))
+        self._is_docker_hub = host.lower() in DOCKER_HUB_HOSTS
         self._client = OciClient(host, token, Transport(url, offline=offline, observer=observer))
 
     def releases(self, contract: ContractId) -> Releases | None:
@@ -103,7 +107,7 @@ class OciIndex:
         self._write(alias, manifest.with_release(release.yanked_for(reason)))
 
     def offers(self, alias: Alias, digest: Digest) -> Offers:
-        return self._offers(alias.id, digest)
+        return NoOffers(self._refuse_offers) if self._is_docker_hub else self._offers(alias.id, digest)
 
     def search(self, words: Sequence[str], *, limit: int, skip: int = 0) -> list[Listed]:
         listed = in_parallel(self._listed, _contracts_in(self._repositories()))
@@ -132,7 +136,20 @@ class OciIndex:
                 f"{self.url} cannot hold {contract}: ECR refuses `{doubled[0]}` in the name {repository}"
             )
             raise RefusedError(message, hint="choose a name without it, or another kind of index")
+        if self._is_docker_hub and not _DOCKER_HUB_REPOSITORY.fullmatch(repository):
+            raise RefusedError(
+                f"{self.url} cannot hold {contract}: Docker Hub refuses the repository {repository}, since"
+                " the name after the account needs two characters or more, and may have no `/` or `.`",
+                hint="use oci://docker.io with no path, and your account as the namespace; or another index",
+            )
         return repository
+
+    def _refuse_offers(self) -> NoReturn:
+        raise RefusedError(
+            f"{self.url} cannot hold offers: their repository ends in `{_OFFERS}`,"
+            " and Docker Hub allows no `.` in a name",
+            hint="give --index another index; an offer need not lie beside its contract",
+        )
 
     def _offers(self, contract: ContractId, digest: Digest) -> OciOffers:
         return OciOffers(self._client, self.url, self._repository(contract) + _OFFERS, digest)
