@@ -74,9 +74,9 @@ class SearchTool(Tool):
 
 
 class ShowTool(_RefTool):
-    """Describe a contract and list its versions. No code runs."""
+    """Describe a contract and list its versions, or give the files of an offer's digest. No code runs."""
 
-    def run(self, session: Session) -> ops.show.ContractDetails:
+    def run(self, session: Session) -> ops.show.ContractDetails | ops.show.OfferDetails:
         return ops.show.show(session.project, session.verdicts, ref_inside(self.ref))
 
 

@@ -16,7 +16,6 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
 from symbolon_registry.authoring.describing.about import about
 from symbolon_registry.config.editing import adding_index
 from symbolon_registry.config.indexes import Edit
-from symbolon_registry.config.urls import is_remote
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.implementation import Calling, check_positions, parse_implementation
 from symbolon_registry.environments.interpreters import choose_python
@@ -66,7 +65,7 @@ def add(
 ) -> AddResult:
     """Pin each contract in place of any other version of it, or with `keep` beside them.
 
-    `index` is an index's name or URL. With a `digest`, a release that has any other is refused.
+    `index` is an index's name, URL or path. With a `digest`, a release that has any other is refused.
     `calling` and `access` are what the user typed for the binding, so to give them is to consent to it.
     `parts` are those of a document that the project relies on.
     `use` is the name of an offer, or `trusted`.
@@ -92,7 +91,7 @@ def add(
         _require_digest(resolutions[0], digest)
     routes = {resolution.alias: resolution.route for resolution in resolutions}
     supplied: dict[Alias, Sequence[str]] = {}
-    offer_edits: list[Edit] = []
+    further_edits: list[Edit] = []
     before = resolver.routes  # A sync applies the edit more than once, and routes by its result in between.
 
     def edit(settings: Any) -> None:
@@ -107,8 +106,8 @@ def add(
                 edits.bind(settings, alias, binding)
             if parts:
                 edits.use_parts(settings, alias, list(dict.fromkeys(parts)))
-        for offer_edit in offer_edits:
-            offer_edit(settings)
+        for further_edit in further_edits:
+            further_edit(settings)
 
     project.settings().edited(edit, project.cache)  # What would be refused need not be vetted first.
     admitted, blocked = _admit(project, admission, resolutions, copies)
@@ -120,8 +119,11 @@ def add(
         raise UsageError(message, hint="leave out --parts; it is for a document")
     if binding and not is_document:
         check_positions(Calling(binding.call), admitted[0].archive.files)
+    if route:
+        named = _named_at(project, route, admitted, parts)
+        further_edits += (partial(_route_in, project, before, alias=alias, route=route) for alias in named)
     used = _tested_offers(project, admission, admitted, edit, use)
-    offer_edits += (binding_of(project, each) for each in used)
+    further_edits += (binding_of(project, each) for each in used)
     chosen = {each.alias: each for each in admitted}
     changes = Sync(project, admission, edit, chosen, offers=[each.pin for each in used]).run()
     if binding and implementation:
@@ -140,6 +142,19 @@ def add(
     return AddResult(
         **vars(replace(changes, blocked=blocked)), requires=requires, packages=packages, used=used
     )
+
+
+def _named_at(
+    project: ProjectFolder, route: Route, admitted: Sequence[Admitted], parts: Sequence[str] | None
+) -> list[Alias]:
+    """List what these documents name at `route`, in namespaces that the project does not use yet."""
+    if not (documents := [each.archive for each in admitted if each.archive.kind is DOCUMENT]):
+        return []
+    from symbolon_registry.project.documents import found_only_at  # It loads the Markdown parser.
+
+    in_use = {pin.alias.namespace for pin in project.pins()}
+    named = found_only_at(project.resolver, route, documents, parts)
+    return [alias for alias in named if alias.namespace not in in_use]
 
 
 def _check_use(
@@ -259,8 +274,8 @@ def _keep_in_home(project: ProjectFolder, alias: Alias, binding: Binding, typed:
 
 
 def _chosen_route(routes: Routes, index: str, ref: Ref) -> Route:
-    """Find the index that `--index` means. A new URL is named after the namespace, if that is free."""
-    route = routes.find(index) if is_remote(index) else routes.named(index)
+    """Find the index that `--index` means. A new one is named after the namespace, if that is free."""
+    route = routes.find(index)
     if route.source != "argument":
         return route
     wanted = [ref.namespace] if isinstance(ref, Alias | ContractId) else []

@@ -1,4 +1,4 @@
-"""`show` and `lineage`: describe a contract without running it."""
+"""`show` and `lineage`: describe a contract, or an offer, without running it."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -11,11 +11,13 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId, 
 from symbolon_registry.authoring.describing.about import about, kinds_of_parts
 from symbolon_registry.engine.report import KillRate, Report, Strength
 from symbolon_registry.engine.strength import strength_in
+from symbolon_registry.offers.lookup import OfferedCode, look_up
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located, Resolver
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.parallel import with_progress
+from symbolon_registry.support.text import as_text
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,36 @@ class ContractDetails:
 
 
 @dataclass(frozen=True)
+class OfferFile:
+    path: str
+    """From the top of the implementation's folder."""
+    size: int
+    """In bytes."""
+    text: str | None
+    """None if the file is not text."""
+
+
+@dataclass(frozen=True)
+class OfferDetails:
+    offer: Alias | None
+    """Its name and number. None if it was named by its digest."""
+    digest: Digest
+    """The implementation's digest."""
+    contract: Digest
+    """The digest of the contract that it was made for."""
+    language: str
+    """From its manifest."""
+    license: str
+    """From its manifest."""
+    authors: list[str]
+    """From its manifest."""
+    yanked: str | None
+    """The reason why it was withdrawn. None if it was not, or if it was named by its digest."""
+    files: list[OfferFile]
+    """All that it holds."""
+
+
+@dataclass(frozen=True)
 class Lineage:
     lineage: list[LineageEntry]
     """The contract itself, and then its ancestors up to the root."""
@@ -112,8 +144,37 @@ def lineage(project: ProjectFolder, ref: Ref, *, mermaid: bool = False) -> Linea
     return LineageGraph(chain, "\n".join(["graph TD", *nodes, *edges]))
 
 
-def show(project: ProjectFolder, verdicts: VerdictCache, ref: Ref) -> ContractDetails:
-    resolver, located = project.resolver, project.locate(ref)
+def show(
+    project: ProjectFolder,
+    verdicts: VerdictCache,
+    ref: Ref,
+    *,
+    index: str | None = None,
+    offered_for: Ref | None = None,
+) -> ContractDetails | OfferDetails:
+    found = look_up(project, ref, index, offered_for, drafts=True)
+    if isinstance(found, OfferedCode):
+        return _offer_details(found)
+    return _contract_details(project.resolver, verdicts, found)
+
+
+def _offer_details(code: OfferedCode) -> OfferDetails:
+    from symbolon_registry.index.offer_records import manifest_of  # It loads pydantic.
+
+    said, files = manifest_of(code.archive).implementation, code.archive.files
+    return OfferDetails(
+        offer=code.alias,
+        digest=code.archive.digest,
+        contract=said.contract,
+        language=said.language,
+        license=said.license,
+        authors=said.authors,
+        yanked=code.yanked,
+        files=[OfferFile(path, len(content), as_text(content)) for path, content in files.items()],
+    )
+
+
+def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Located) -> ContractDetails:
     archive, alias, route = located.archive, located.alias, located.route
     said, releases = about(archive), None
     try:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.document.model import NamedContract, only_types_are_borrowed
 from symbolon_registry.document.reading import read_document
+from symbolon_registry.resolve import Resolver, Route
 from symbolon_registry.resolve.errors import WrongContractError
 
 
@@ -42,3 +44,34 @@ def needs_of(documents: Mapping[Alias, Archive], in_use: Mapping[Alias, Sequence
                 if {part.kind, other.parts[part.name].kind} != {"type"}:
                     raise only_types_are_borrowed(part.name, part.contract.alias)
             yield Need(alias, part.name, part.contract)
+
+
+def found_only_at(
+    resolver: Resolver, route: Route, documents: Sequence[Archive], parts: Sequence[str] | None
+) -> Iterator[Alias]:
+    """Yield what these `parts` name, at any depth, that `route` has and that no configured index is for.
+
+    A part gives a digest, so the index that a document came from cannot put another contract in its place.
+    """
+    indexes, local = resolver.indexes, resolver.routes.local
+
+    def is_at(place: Route, named: NamedContract) -> bool:
+        releases = indexes.releases(place, named.alias.id)
+        release = releases.get(named.alias.version) if releases else None
+        return release is not None and release.digest == named.digest
+
+    pending, seen = [(archive, parts) for archive in documents], set[NamedContract]()
+    while pending:
+        archive, in_use = pending.pop()
+        for part in read_document(archive.files).relied_on(in_use):
+            if not (named := part.contract) or named in seen:
+                continue
+            seen.add(named)
+            usual = resolver.routes.for_namespace(named.alias.namespace)
+            if usual not in (local, route) or not is_at(route, named):
+                continue
+            if usual is local and not is_at(local, named):
+                yield named.alias
+            found = indexes.source(route, named.alias.id)(named.digest)
+            if found and found.archive.kind is DOCUMENT:
+                pending.append((found.archive, None))

@@ -74,7 +74,7 @@ class Resolver:
             return self.locate_pin(max(named, key=lambda pin: pin.alias.version), *copies)
         if isinstance(ref, Alias | ContractId):
             return self.locate_release(self.releases.resolve(ref), *copies)
-        return self.located(self._by_digest(ref), copies)
+        return self.located(self.by_digest(ref), copies)
 
     def locate_release(self, resolution: Resolution, *copies: Source) -> Located:
         candidate = self._fetch(resolution.alias, resolution.digest, resolution.route, copies)
@@ -116,8 +116,9 @@ class Resolver:
         hint = "whoever pinned it must publish it there; `symbolon bundle import FILE` can also bring it"
         raise NotFoundError(message, hint=hint)
 
-    def _by_digest(self, prefix: DigestPrefix) -> Candidate:
-        """A prefix is looked for on this machine; only a whole digest is also asked of the indexes."""
+    def by_digest(self, prefix: DigestPrefix, only_at: Route | None = None) -> Candidate:
+        """Find an archive of any kind. Only a whole digest is also sought beyond this machine."""
+        routes = [self.routes.bundled, only_at] if only_at else self.routes.all
         digests = set(self.store.matching(prefix)) or self._bundled_digests(prefix)
         if len(digests) > 1:
             hint = "give more of its digits"
@@ -125,7 +126,7 @@ class Resolver:
         with suppress(InvalidNameError):
             digests.add(Digest(prefix))
         for digest in digests:
-            indexes = (self.indexes.optional_source(route, _ANY) for route in self.routes.all)
+            indexes = (self.indexes.optional_source(route, _ANY) for route in routes)
             if found := first_of(self._in_store, *indexes)(digest):
                 return found
         where = "the store or any index" if digests else "the store"

@@ -107,3 +107,8 @@ def require_format(
     state = "is missing" if found is None else f"is {found!r:.60}"
     known = " or ".join(map(repr, [*older, expected]))
     raise InvalidFileError([Problem(f"`{key}` {state}; it must be {known}", file)])
+
+
+def as_text(content: bytes) -> str | None:
+    """Decode a stranger's file, to show it. Return None for a binary one."""
+    return None if b"\0" in content else content.decode(errors="replace")

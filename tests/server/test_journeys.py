@@ -157,3 +157,11 @@ def test_a_private_server_works_behind_the_documented_proxy_with_tls_and_a_prefi
         assert command.startswith(f"symbolon login {url} && ")
         paste(newcomer := new_user("newcomer"), command, operator.token)
     assert newcomer.pins() == {"acme/words@1": digest}
+
+
+def test_add_takes_a_folder_as_its_index(symbolon, new_user):
+    digest = symbolon.publish("acme/words@1", "--index", "./index")
+    symbolon("add", "acme/words", "--index", "./index")
+    assert symbolon.pins() == {"acme/words@1": digest}
+    assert indexes_of(symbolon)["acme"]["url"].removeprefix("./") == "index"
+    assert new_user("colleague").result("sync", "--locked", cwd=symbolon.cwd)["pins"]

@@ -169,7 +169,7 @@ def test_over_http_it_is_an_implementation_of_its_own_contract(project):
         try:
             url = server.stdout.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
-            project("test", "acme/words", url)
+            project("test", "acme/words", url, "--no-compare")  # The reference may answer with its pid.
             assert httpx.post(url, content=iter([b'{"text": ', b'"a b"}'])).json() == {"words": 2}
             assert httpx.post(url, json={"text": ""}).status_code == 422
             assert httpx.post(url, content=b"{").status_code == 500

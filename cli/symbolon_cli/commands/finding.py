@@ -12,14 +12,29 @@ from symbolon_cli.views import lineage_lines
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Ref
 
+_at_index = click.option("--index", metavar="INDEX", help="Ask only this index: a name, URL or path.")
+_offered_for = click.option("--for", "contract", type=REF, help="REF is an offer for this contract.")
+
 
 @command("pull core/date-parse@1")
 @click.argument("refs", metavar="REF...", type=REF, nargs=-1, required=True)
-def pull(app: App, refs: tuple[Ref, ...]) -> "Answer[ops.pull.PullResult]":
-    """Vet contracts and keep them in the store, without pinning."""
-    result = ops.pull.pull(app.session.project, app.session.admission, refs)
-    lines = ([good("Pulled"), f" {each.alias}  ", faint(each.digest)] for each in result.contracts)
-    return Answer(result, lines)
+@_offered_for
+@_at_index
+def pull(
+    app: App, refs: tuple[Ref, ...], contract: Ref | None, index: str | None
+) -> "Answer[ops.pull.PullResult]":
+    """Vet contracts and keep them in the store, without pinning. An offer is kept, and not run."""
+    result = ops.pull.pull(
+        app.session.project, app.session.admission, refs, index=index, offered_for=contract
+    )
+    return Answer(result, _pull_lines(result))
+
+
+def _pull_lines(result: "ops.pull.PullResult") -> Iterator[Line]:
+    yield from ([good("Pulled"), f" {each.alias}  ", faint(each.digest)] for each in result.contracts)
+    for each in result.offers:
+        yield [good("Pulled"), f" {each.offer or 'an implementation'}  ", faint(each.digest)]
+        yield faint(f"  It has not been run. `symbolon show {each.digest.short}` prints its files")
 
 
 @command("search date", "search csv records")
@@ -39,10 +54,34 @@ def search(app: App, words: tuple[str, ...]) -> "Answer[ops.search.SearchResult]
 
 @command("show core/unit-convert")
 @click.argument("ref", type=REF)
-def show(app: App, ref: Ref) -> "Answer[ops.show.ContractDetails]":
-    """Describe a contract and its versions. No code runs."""
-    details = ops.show.show(app.session.project, app.session.verdicts, ref)
-    return Answer(details, _show_lines(details), essential=True)
+@_offered_for
+@_at_index
+def show(
+    app: App, ref: Ref, contract: Ref | None, index: str | None
+) -> "Answer[ops.show.ContractDetails | ops.show.OfferDetails]":
+    """Describe a contract and its versions, or print an offer's files. No code runs."""
+    shown = ops.show.show(app.session.project, app.session.verdicts, ref, index=index, offered_for=contract)
+    lines = _offer_lines(shown) if isinstance(shown, ops.show.OfferDetails) else _show_lines(shown)
+    return Answer(shown, lines, essential=True)
+
+
+def _offer_lines(details: "ops.show.OfferDetails") -> Iterator[Line]:
+    yield strong(details.offer or "An implementation")
+    if details.yanked is not None:
+        yield bad(f"yanked: {details.yanked}")
+    facts = {
+        "digest": details.digest,
+        "contract": details.contract,
+        "language": details.language,
+        "license": details.license,
+        "authors": ", ".join(details.authors),
+    }
+    yield from table((faint(label), value) for label, value in facts.items())
+    for file in details.files:
+        yield from ("", [strong(file.path), faint(f"  {count(file.size, 'byte')}")])
+        # Each line is indented, so that none can pass for the start of another file.
+        text = "(not text)" if file.text is None else file.text.removesuffix("\n").expandtabs(4)
+        yield from (f"  {line}" for line in text.split("\n"))
 
 
 def _show_lines(details: "ops.show.ContractDetails") -> Iterator[Line]:

@@ -47,9 +47,10 @@ def offer(
 @command("impls core/date-parse@1", "impls core/date-parse@1 --policy policy.toml")
 @click.argument("ref", type=REF)
 @click.option("--policy", metavar="FILE", type=PATH, help="Judge by this policy; by default the project's.")
-def impls(app: App, ref: Ref, policy: Path | None) -> "Answer[ops.impls.ImplsResult]":
+@click.option("--index", metavar="INDEX", help="Ask only this index: a name, URL or path.")
+def impls(app: App, ref: Ref, policy: Path | None, index: str | None) -> "Answer[ops.impls.ImplsResult]":
     """List the implementations that are offered for a contract."""
-    result = ops.impls.impls(app.session.project, ref, policy)
+    result = ops.impls.impls(app.session.project, ref, policy, index)
     return Answer(result, _impls_lines(result), essential=True)
 
 

@@ -51,7 +51,7 @@ strict_offers = click.option("--strict", is_flag=True, hidden=True, expose_value
     "add --editable contracts/acme/shout/versions/1",
 )
 @click.argument("refs", metavar="REF...", type=REF, nargs=-1, required=True)
-@click.option("--index", metavar="NAME|URL", help="Resolve its namespace at this index, from now on.")
+@click.option("--index", metavar="INDEX", help="Resolve its namespace at this index, from now on.")
 @click.option("--digest", metavar="DIGEST", type=Digest, help="Fail unless the contract has this digest.")
 @click.option("--impl", metavar="IMPL", help="Record the implementation that `build` checks.")
 @click.option(
