@@ -91,7 +91,7 @@ class Admission:
     def _vet(self, candidate: Candidate) -> dict[str, Any]:
         archive = candidate.archive
         with _VETTINGS.setdefault(archive.digest, Lock()):
-            report = self.verdicts.get(archive) or self.verdicts.vet(archive, trusted=candidate.trusted)
+            report = self.verdicts.get(archive) or self.verdicts.vet(candidate)
         if not report.ok and candidate.editable and candidate.folder:
             raise rejection(report, archive.identity.alias, f"run {as_command('validate', candidate.folder)}")
         if not report.ok:

@@ -10,6 +10,7 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.report import Report, Strength
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.engine.versions import UNCONFINED, can_confine, conditions
+from symbolon_registry.resolve import Candidate
 from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import InvalidContractError
 
@@ -27,15 +28,15 @@ class VerdictCache:
         report = self._cache.get("verdicts", self._key(archive), Report.from_json)
         return report if report and report.ok and report.digest == archive.digest else None
 
-    def vet(self, archive: Archive, *, trusted: bool, fresh: bool = True) -> Report:
-        """Vet `archive` now, in the way of its kind. A cached pass is dropped first, however this ends.
+    def vet(self, contract: Candidate, *, fresh: bool = True) -> Report:
+        """Vet it now, in the way of its kind. A cached pass is dropped first, however this ends.
 
         Unless `fresh`, a job that was run for an earlier state of the contract is not run again.
         """
-        key = self._key(archive)
+        key = self._key(contract.archive)
         self._cache.drop("verdicts", key)
         ways_to_vet = {CONTRACT: self._vet_contract, DOCUMENT: self._vet_document}
-        report = ways_to_vet[archive.kind](archive, trusted, fresh)
+        report = ways_to_vet[contract.archive.kind](contract, fresh)
         if report.ok:
             self._cache.put("verdicts", key, report, imports=report.imports)
         return report
@@ -55,16 +56,16 @@ class VerdictCache:
         was_unconfined = UNCONFINED.items() <= report.get("versions", {}).items()
         return was_unconfined and can_confine(sandboxed=self.engine.sandboxed())
 
-    def _vet_contract(self, archive: Archive, trusted: bool, fresh: bool) -> Report:
-        report = self.engine.get().vet(archive, trusted=trusted, cache=self._cache, fresh=fresh)
+    def _vet_contract(self, contract: Candidate, fresh: bool) -> Report:
+        report = self.engine.get().vet(contract, cache=self._cache, fresh=fresh)
         if not can_confine(sandboxed=self.engine.sandboxed()):
             report = replace(report, versions=report.versions | UNCONFINED)
         return report
 
-    def _vet_document(self, archive: Archive, trusted: bool, fresh: bool) -> Report:
+    def _vet_document(self, contract: Candidate, fresh: bool) -> Report:
         from symbolon_registry.admission.documents import vet_document  # It loads the Markdown parser.
 
-        return vet_document(archive)
+        return vet_document(contract.archive)
 
     def _key(self, archive: Archive) -> object:
         return [

@@ -71,14 +71,12 @@ class Engine:
     def is_sound(self) -> bool:
         return self._pool.is_sound
 
-    def vet(
-        self, archive: Archive, *, trusted: bool, cache: Cache | None = None, fresh: bool = True
-    ) -> Report:
+    def vet(self, contract: RunnableContract, *, cache: Cache | None = None, fresh: bool = True) -> Report:
         """Make the format's nine checks. Those that no problem found so far rules out are all run.
 
         A trusted contract's findings are kept in `cache`. Unless `fresh`, those that still hold are used.
         """
-        earlier = None
+        archive, trusted, earlier = contract.archive, contract.trusted, None
         if cache and trusted:
             earlier = EarlierFindings(cache, archive, self._conditions(archive), fresh=fresh)
         terms, manifest_check = _check_manifest(archive)

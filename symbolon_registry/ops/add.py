@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from symbolon_registry.admission import Admission, Admitted
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
-from symbolon_registry.authoring.describing.about import about
+from symbolon_registry.authoring.kinds import readable
 from symbolon_registry.config.editing import adding_index
 from symbolon_registry.config.indexes import Edit
 from symbolon_registry.engine.grants import Access
@@ -113,11 +112,10 @@ def add(
     admitted, blocked = _admit(project, admission, resolutions, copies)
     routes = {each.alias: routes[each.alias] for each in admitted}
     supplied |= {each.alias: admission.verdicts.packages.supplied_to(each.archive) for each in admitted}
-    is_document = admitted[0].archive.kind is DOCUMENT
-    if parts and not is_document:
+    if parts and admitted[0].archive.kind.has_code:
         message = f"{admitted[0].alias} is an executable contract, which has no parts"
         raise UsageError(message, hint="leave out --parts; it is for a document")
-    if binding and not is_document:
+    if binding and admitted[0].archive.kind.has_code:
         check_positions(Calling(binding.call), admitted[0].archive.files)
     if route:
         named = _named_at(project, route, admitted, parts)
@@ -136,7 +134,7 @@ def add(
     core = resolver.routes.for_namespace("core")
     if before.for_namespace("core").is_bundled and not core.is_bundled:
         warn_of_hidden_bundled(observer, core.name)
-    requires = {each.alias: about(each.archive).requires for each in admitted}
+    requires = {each.alias: readable(each.archive).about().requires for each in admitted}
     environments = {each.alias: each.report.get("environment") for each in admitted}
     packages = {alias: each["packages"] for alias, each in environments.items() if each}
     return AddResult(
@@ -250,12 +248,12 @@ def add_editable(
     project.settings().edited(edit, project.cache)  # What would be refused need not be vetted first.
     editables = [Editable(*each) for each in drafts.items()]
     with_progress(project.resolver.observer, "Vetting", partial(vetted, project, admission), editables)
-    if binding and archives[editables[0].path].kind is not DOCUMENT:
+    if binding and archives[editables[0].path].kind.has_code:
         check_positions(Calling(binding.call), archives[editables[0].path].files)
     changes = Sync(project, admission, edit).run()
     if binding and implementation:
         _keep_in_home(project, editables[0].alias, binding, implementation)
-    requires = {each.identity.alias: about(each).requires for each in archives.values()}
+    requires = {each.identity.alias: readable(each).about().requires for each in archives.values()}
     return AddResult(**vars(changes), requires=requires, packages={})
 
 

@@ -73,6 +73,17 @@ class SyncedProject:
     def bound_entries(self) -> Iterator[Pin | Editable]:
         return (entry for entry in self.entries if entry.alias in self.settings.implementations)
 
+    def warn_of_edited_source(self, entry: Pin | Editable) -> None:
+        """Tell an author who has edited a pinned contract's folder that the edit is not what is checked."""
+        project = self._project
+        route = project.resolver.routes.for_namespace(entry.alias.namespace)
+        if isinstance(entry, Pin) and (folder := edited_source(entry, route, project.root)):
+            near = Path(os.path.relpath(folder))
+            project.resolver.observer.warn(
+                f"{near} has changed since {entry.alias} was pinned, and the pin is what was checked;"
+                f" {as_command('add', '--editable', near)} follows the folder"
+            )
+
     def _require_no_stray_binding(self) -> None:
         """A binding without a contract is an error: its checks would never run."""
         settings, aliases = self.settings, {entry.alias for entry in self.entries}
@@ -111,8 +122,7 @@ def build(
     repeat += ["--trust-lock", "-k"] if trust_lock else ["-k"]
 
     def check(entry: Pin | Editable) -> BuildResult:
-        if isinstance(entry, Pin):
-            _warn_of_edited_source(project, entry)
+        synced.warn_of_edited_source(entry)
         if entry.alias in earlier:
             return earlier[entry.alias]
         if not isinstance(bound := _prepared(synced, entry), BoundContract):
@@ -152,13 +162,3 @@ def _prepared(synced: SyncedProject, entry: Pin | Editable) -> BoundContract | B
         raise
     except SymbolonError as error:
         return BuildResult(entry.alias, digest, binding.label if binding else None, "error", error=error)
-
-
-def _warn_of_edited_source(project: ProjectFolder, pin: Pin) -> None:
-    route = project.resolver.routes.for_namespace(pin.alias.namespace)
-    if folder := edited_source(pin, route, project.root):
-        near = Path(os.path.relpath(folder))
-        project.resolver.observer.warn(
-            f"{near} has changed since {pin.alias} was pinned, and the pin is what was checked;"
-            f" {as_command('add', '--editable', near)} follows the folder"
-        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from symbolon_registry.admission import Admission
-from symbolon_registry.artifacts.kinds import DOCUMENT, NoCodeError
+from symbolon_registry.artifacts.kinds import NoCodeError
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
 from symbolon_registry.engine.calls.keeper import Keeper, OpenCode
 from symbolon_registry.engine.calls.loaded_code import LoadedCode
@@ -145,7 +145,7 @@ def find_target(project: ProjectFolder, admission: Admission, ref: Ref) -> CallT
     """Find one of the project's own contracts, and its binding. An id means its highest version there."""
     located = _locate_own(project.required(), ref)
     alias = located.alias
-    if located.archive.kind is DOCUMENT:
+    if not located.archive.kind.has_code:
         raise NoCodeError(
             f"{alias} is a document, which has no schemas to check a call against",
             hint="call a contract that one of its parts names, or import its implementation as usual",

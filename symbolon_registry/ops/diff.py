@@ -7,11 +7,10 @@ from typing import Literal
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.artifacts.kinds import CONTRACT
 from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.diffing.changes import Change, Impact, worst
 from symbolon_registry.authoring.diffing.resources import resource_changes
-from symbolon_registry.authoring.diffing.statements import notes_on, stated_changes
+from symbolon_registry.authoring.kinds import notes_on, stated_changes
 from symbolon_registry.contract.layout import EXAMPLES, MANIFEST, REFERENCE
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.engine.lazy import LazyEngine
@@ -90,7 +89,7 @@ def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located
 def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:
     """Compare two contracts. No code runs unless they differ in something that bears on a check."""
     changes = stated_changes(old.archive, new.archive)
-    have_code = old.archive.kind is new.archive.kind is CONTRACT
+    have_code = old.archive.kind.has_code and new.archive.kind.has_code
     if have_code and _what_checks_rest_on(old.archive) != _what_checks_rest_on(new.archive):
         changes = _after_runs(engine, old, new, changes)
     return Diff(

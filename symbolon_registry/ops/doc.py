@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, Digest, Ref
-from symbolon_registry.authoring.describing.documents import joined_markdown
-from symbolon_registry.authoring.describing.markdown import document
+from symbolon_registry.authoring.kinds import readable
 from symbolon_registry.project.folder import ProjectFolder
 
 
@@ -21,5 +19,4 @@ class DocResult:
 
 def doc(project: ProjectFolder, ref: Ref) -> DocResult:
     located = project.locate(ref)
-    write = joined_markdown if located.archive.kind is DOCUMENT else document
-    return DocResult(located.alias, located.archive.digest, write(located.archive))
+    return DocResult(located.alias, located.archive.digest, readable(located.archive).page())

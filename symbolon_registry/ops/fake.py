@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from symbolon_registry.admission import Admission
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.faking.answers import Answers
@@ -38,7 +37,7 @@ def fake(
         raise UsageError(f"a fake answers from `examples` or from the `reference`, not from `{answers}`")
     if answers == "reference" and REFERENCE not in archive.files:
         raise NotFoundError(f"{located.alias} has no reference", hint="its fake can answer from the examples")
-    if archive.kind is DOCUMENT:
+    if not archive.kind.has_code:
         if call:
             raise UsageError(f"{located.alias} is a document, so its fake has a method for each part")
         return DocumentFake(archive, project.settings().parts.get(located.alias))

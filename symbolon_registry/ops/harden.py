@@ -22,6 +22,7 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.search_protocol import Slip
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.resolve import Candidate
 from symbolon_registry.support.errors import SymbolonError, UnfinishedError, UsageError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, loads
@@ -155,10 +156,12 @@ class _Hardener:
         """A draft may be invalid for its own reasons, but no check may fail because of the new examples."""
         verdicts = self.admission.verdicts
         with self.engine.observer.task("Vetting the contract with the new examples"):
-            report = verdicts.get(after) or verdicts.vet(after, trusted=True)
+            report = verdicts.get(after) or verdicts.vet(Candidate(after, own=True))
             if report.ok:
                 return
-            failed = {check.name for check in verdicts.vet(before, trusted=True).checks if check.problems}
+            failed = {
+                check.name for check in verdicts.vet(Candidate(before, own=True)).checks if check.problems
+            }
         if any(check.problems and check.name not in failed for check in report.checks):
             hint = "nothing was written; --json without --write lists the examples, to add one by one"
             raise rejection(report, "with the new examples, the contract", hint)

@@ -10,13 +10,12 @@ from itertools import pairwise
 from typing import Literal, TypeVar
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
-from symbolon_registry.authoring.describing.about import About, about
+from symbolon_registry.authoring.describing.about import About
 from symbolon_registry.authoring.describing.documents import markdown_files
 from symbolon_registry.authoring.describing.interface import Record, records_of
 from symbolon_registry.authoring.diffing.changes import Change
-from symbolon_registry.authoring.diffing.statements import notes_on, stated_changes
+from symbolon_registry.authoring.kinds import notes_on, readable, stated_changes
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.properties import StatedProperty, stated_properties
 from symbolon_registry.engine.report import Report, Strength
@@ -103,21 +102,21 @@ def find_release(
 def release_view(index: FileIndex, contract: ContractId, version: int | None) -> ReleaseView:
     releases, release, archive = find_release(index, contract, version)
     this, release_of = _node(contract, release, "this"), _release_finder(index)
-    ancestors = _readable(lambda: _ancestors(index, archive, release_of)) or []
+    ancestors = _unless_damaged(lambda: _ancestors(index, archive, release_of)) or []
     earlier = {each.digest: each for each in [*_version_before(releases, release), *ancestors[:1]]}
-    report = _readable(lambda: index.report(archive.digest))
-    has_code = archive.kind is not DOCUMENT
+    report = _unless_damaged(lambda: index.report(archive.digest))
+    has_code = archive.kind.has_code
     return ReleaseView(
         alias=this.alias,
         release=release,
         releases=releases,
         archive=archive,
-        about=about(archive),
-        markdown={} if has_code else _readable(lambda: markdown_files(archive)) or {},
+        about=readable(archive).about(),
+        markdown={} if has_code else _unless_damaged(lambda: markdown_files(archive)) or {},
         is_bundled=is_bundled(archive),
         signers=signers_of(this.alias, release),
-        records=(has_code and _readable(lambda: records_of(archive))) or [],
-        examples=_readable(lambda: read_examples(archive.files.get)) or [],
+        records=(has_code and _unless_damaged(lambda: records_of(archive))) or [],
+        examples=_unless_damaged(lambda: read_examples(archive.files.get)) or [],
         properties=stated_properties(archive.files),
         report=Report.from_untrusted(report),
         strength=strength_in(report),
@@ -146,7 +145,7 @@ def _node(contract: ContractId, release: Release, kind: Literal["released", "thi
 
 def _release_finder(index: FileIndex) -> _ReleaseOf:
     """Make a look-up of releases by alias that reads each contract's list once."""
-    releases_of = cache(lambda contract: _readable(partial(index.releases, contract)))
+    releases_of = cache(lambda contract: _unless_damaged(partial(index.releases, contract)))
     return lambda alias: releases.get(alias.version) if (releases := releases_of(alias.id)) else None
 
 
@@ -164,7 +163,7 @@ def _ancestors(index: FileIndex, archive: Archive, release_of: _ReleaseOf) -> li
 
 
 def _forks(index: FileIndex, archive: Archive, release_of: _ReleaseOf) -> Iterator[LineageNode]:
-    for alias in (_readable(lambda: index.forks(archive.digest)) or [])[:MOST_FORKS]:
+    for alias in (_unless_damaged(lambda: index.forks(archive.digest)) or [])[:MOST_FORKS]:
         release = release_of(alias)
         yield LineageNode(alias, "fork", is_yanked=release is not None and release.yanked is not None)
 
@@ -192,7 +191,7 @@ def _diff(index: FileIndex, old: LineageNode, new: LineageNode) -> StatedDiff:
     return StatedDiff(old, new.alias, None, [])
 
 
-def _readable(read: Callable[[], Part]) -> Part | None:
+def _unless_damaged(read: Callable[[], Part]) -> Part | None:
     """Read one part, or return None if it is damaged, so that it does not cost the whole page."""
     try:
         return read()

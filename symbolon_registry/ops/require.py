@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from symbolon_registry.artifacts.folder import read_folder
-from symbolon_registry.artifacts.kinds import DOCUMENT, IMPLEMENTATION, kind_of_folder, require_code
+from symbolon_registry.artifacts.kinds import IMPLEMENTATION, kind_of_folder, require_code
 from symbolon_registry.authoring.rewriting import replace_if_unchanged
 from symbolon_registry.contract.layout import MANIFEST, REQUIREMENTS
 from symbolon_registry.contract.manifest import read_manifest
@@ -75,7 +75,7 @@ def require(
 
 def _is_contract(folder: Path) -> bool:
     """Tell a contract's folder from an implementation's. Raises for any other."""
-    if kind_of_folder(folder) is DOCUMENT:
+    if (kind := kind_of_folder(folder)) and not kind.has_code:
         require_code(read_folder(folder).files)
     if not any((folder / name).is_file() for name in (MANIFEST, IMPLEMENTATION.manifest)):
         state = "is no contract or implementation" if folder.exists() else "does not exist"

@@ -8,7 +8,7 @@ from functools import partial
 from symbolon_registry.admission import VerdictCache
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId, Ref
-from symbolon_registry.authoring.describing.about import about, kinds_of_parts
+from symbolon_registry.authoring.kinds import readable
 from symbolon_registry.engine.report import KillRate, Report, Strength
 from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.offers.lookup import OfferedCode, look_up
@@ -176,7 +176,7 @@ def _offer_details(code: OfferedCode) -> OfferDetails:
 
 def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Located) -> ContractDetails:
     archive, alias, route = located.archive, located.alias, located.route
-    said, releases = about(archive), None
+    said, releases = readable(archive).about(), None
     try:
         releases = resolver.indexes.releases(route, alias.id)
     except SymbolonError as error:
@@ -209,7 +209,7 @@ def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Locat
         hardened_here=measured is not None,
         lineage=_lineage(resolver, located)[1:],
         kind=archive.kind.name,
-        parts=kinds_of_parts(archive),
+        parts=readable(archive).parts(),
     )
 
 

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 from symbolon_registry.admission import Admission, Admitted
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
-from symbolon_registry.authoring.diffing.documents import PartsInUse, parts_in_use
-from symbolon_registry.document.reading import read_document
+from symbolon_registry.authoring.diffing.documents import PartsInUse
+from symbolon_registry.authoring.kinds import readable
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.implementation import StalePinError, parse_implementation
 from symbolon_registry.engine.lazy import LazyEngine
@@ -136,9 +135,8 @@ def update(
         try:
             old = resolver.locate_pin(pin, *copies).candidate
             summary = compare(engine, old, new.candidate)
-            if old.archive.kind is new.archive.kind is DOCUMENT:
-                before, after = read_document(old.archive.files), read_document(new.archive.files)
-                in_use = parts_in_use(before, after, project.settings().parts.get(alias, list(before.parts)))
+            if old.archive.kind is new.archive.kind:
+                in_use = readable(new.archive).parts_in_use(old.archive, project.settings().parts.get(alias))
         except SymbolonError as error:
             observer.warn(f"{pin.alias} was not compared with {new.alias}: {error.message}")
         tried = None

@@ -127,7 +127,7 @@ def vet_folder(verdicts: VerdictCache, folder: Path, *, fresh: bool) -> Validati
     archive = Archive.pack({path: content for path, content in listing.files.items() if path not in unfit})
     try:
         cached = None if fresh else verdicts.get(archive)
-        report = cached or verdicts.vet(archive, trusted=True, fresh=fresh)
+        report = cached or verdicts.vet(Candidate(archive, own=True), fresh=fresh)
     except CannotVetError as error:
         check = "manifest" if "python" in error.details else "models"
         return Validation(folder, _unvetted(check, error), obstacle=error)

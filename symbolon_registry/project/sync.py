@@ -24,7 +24,7 @@ from symbolon_registry.project.installs import DisplacedCopy, Installs
 from symbolon_registry.project.lockfile import LOCKFILE, Lockfile, OfferPin, dump_lockfile
 from symbolon_registry.project.offer_sync import OfferChanges, OfferPlan
 from symbolon_registry.project.settings import ProjectSettings
-from symbolon_registry.resolve import Pin, Source
+from symbolon_registry.resolve import Candidate, Pin, Source
 from symbolon_registry.resolve.lineage import Traced
 from symbolon_registry.support.errors import CannotVetError, NoSandboxError, NotFoundError, SymbolonError
 from symbolon_registry.support.files import locked, read_if_present, write_file
@@ -224,7 +224,7 @@ class Sync:
         if kind_of_folder(editable.path) is DOCUMENT:
             with suppress(SymbolonError):
                 archive, verdicts = editable.read().archive, self._admission.verdicts
-                return archive if (verdicts.get(archive) or verdicts.vet(archive, trusted=False)).ok else None
+                return archive if (verdicts.get(archive) or verdicts.vet(Candidate(archive))).ok else None
         return None
 
     def _apply_edits(self, settings: Any) -> None:

@@ -94,6 +94,7 @@ class ProjectFile(pytest.File):
         except SymbolonError as error:
             raise self.CollectError(_message(error, self.path.parent)) from None
         for entry in synced.bound_entries():
+            synced.warn_of_edited_source(entry)
             prepare = partial(synced.bound, entry)
             yield ContractCollector.from_parent(
                 self, name=str(entry.alias), parts=self._parts, prepare=prepare, access=access

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from symbolon_registry.resolve import Candidate
 from tests.support import (
     EXAMPLES,
     SCHEMA,
@@ -89,7 +90,7 @@ def test_a_bundle_of_4_gib_is_read_in_pieces(symbolon):
 def test_a_workers_memory_and_output(engine):
     def is_valid(code):
         return engine.vet(
-            contract(files=changed("reference/impl.py", "def run", f"{code}\ndef run")), trusted=True
+            Candidate(contract(files=changed("reference/impl.py", "def run", f"{code}\ndef run")), own=True)
         ).ok
 
     assert is_valid("import mmap; kept = mmap.mmap(-1, 1800 << 20, mmap.MAP_PRIVATE)")

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from symbolon_registry.engine.start import start_engine
+from symbolon_registry.resolve import Candidate
 from tests.servers import wait_for
 from tests.support import PROPERTIES, REFERENCE, changed, contract, write_contract, write_files
 
@@ -93,9 +94,9 @@ def attempting(code, names=""):
 @pytest.mark.slow
 def test_contract_code_cannot(engine, unconfined, targets, name):
     archive = contract(files=attempting(ATTEMPTS[name], targets))
-    (problem,) = engine.vet(archive, trusted=False).problems
+    (problem,) = engine.vet(Candidate(archive)).problems
     assert "test_it failed" in problem.message
-    control = unconfined.vet(archive, trusted=False).problems
+    control = unconfined.vet(Candidate(archive)).problems
     if control and "not supported" in control[0].message:
         pytest.skip("this file system has no extended attributes")
     assert control == []
@@ -110,7 +111,7 @@ def test_io_uring_and_tracing_are_refused(engine, unconfined):
             f"libc.{call}\n"
             f"assert ctypes.get_errno() == errno.{error}"
         )
-        return engine.vet(contract(files=attempting(code)), trusted=False).ok
+        return engine.vet(Candidate(contract(files=attempting(code)))).ok
 
     # Neither call has a target, so unconfined they fail too, but for another reason.
     for call, error in (("ptrace(2, 0, None, None)", "EPERM"), ("syscall(425, 0, None)", "ENOSYS")):
@@ -129,14 +130,14 @@ with tempfile.TemporaryDirectory() as folder:
 assert subprocess.check_output([sys.executable, "-c", "print(6 * 7)"]) == b"42\\n"
 assert subprocess.run("echo hi > out; cat out", shell=True, capture_output=True).stdout == b"hi\\n"
 assert asyncio.run(asyncio.to_thread(os.getcwd)) == os.environ["HOME"] == tempfile.gettempdir()"""
-    assert engine.vet(contract(files=attempting(code)), trusted=False).problems == []
+    assert engine.vet(Candidate(contract(files=attempting(code)))).problems == []
 
 
 @pytest.mark.slow
 def test_a_scratch_file_has_a_limit(engine):
     for size, fits in ((256 << 20, True), ((256 << 20) + 1, False)):
         assert (
-            engine.vet(contract(files=attempting(f"open('big', 'wb').truncate({size})")), trusted=False).ok
+            engine.vet(Candidate(contract(files=attempting(f"open('big', 'wb').truncate({size})")))).ok
             is fits
         )
 

@@ -5,10 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.artifacts.kinds import DOCUMENT
-from symbolon_registry.authoring.describing.about import about
 from symbolon_registry.authoring.diffing.changes import Change
-from symbolon_registry.authoring.diffing.documents import document_changes, document_notes
 from symbolon_registry.authoring.diffing.models import model_changes
 from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
@@ -18,19 +15,14 @@ from symbolon_registry.contract.manifest import Manifest, read_manifest
 from symbolon_registry.contract.properties import stated_properties
 from symbolon_registry.contract.schema_tree import SchemaNode, read_tree
 from symbolon_registry.contract.values import fingerprint, same, show
-from symbolon_registry.document.reading import read_document
 from symbolon_registry.support.errors import Problem
 
 
-def stated_changes(old: Archive, new: Archive) -> list[Change]:
-    """List the changes to the schemas, models, other files, manifest and examples, or to a document's parts.
+def contract_changes(old: Archive, new: Archive) -> list[Change]:
+    """List the changes to the schemas, models, other files, manifest and examples.
 
     An example that only one side has is `unknown` here. Running the other side's reference decides it.
     """
-    if old.kind is not new.kind:
-        return [Change("spec", f"a {old.kind.name} became a {new.kind.name}", "unknown", "unknown")]
-    if new.kind is DOCUMENT:
-        return list(document_changes(read_document(old.files), read_document(new.files)))
     return [
         *schema_changes("input", read_tree(old.files, "Input"), read_tree(new.files, "Input")),
         *schema_changes("output", read_tree(old.files, "Output"), read_tree(new.files, "Output")),
@@ -107,23 +99,7 @@ def _outcome(example: Example) -> dict[str, Any]:
     return {"raises": example.raises} if example.raises else {"output": example.output}
 
 
-def notes_on(old: Archive, new: Archive) -> Iterator[str]:
-    """Yield remarks on what else differs: the description, the licence, the properties, and which files."""
-    if old.identity.description != new.identity.description:
-        yield "the description changed; it is part of the spec, so read it"
-    was, now = (about(side).license for side in (old, new))
-    if was != now:
-        yield f"the licence changed from `{was}` to `{now}`"
-    if old.kind is new.kind is DOCUMENT:
-        yield from document_notes(read_document(old.files), read_document(new.files))
-    yield from _notes_on_properties(old, new)
-    if changed := [path for path in {**old.files, **new.files} if old.files.get(path) != new.files.get(path)]:
-        places = sorted({"".join(path.partition("/")[:2]) for path in changed})
-        more = " and more" if len(places) > 12 else ""
-        yield f"files that differ: {', '.join(places[:12])}{more}"
-
-
-def _notes_on_properties(old: Archive, new: Archive) -> Iterator[str]:
+def notes_on_properties(old: Archive, new: Archive) -> Iterator[str]:
     before, after = (
         {each.name: each.source for each in stated_properties(side.files)} for side in (old, new)
     )
