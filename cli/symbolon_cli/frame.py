@@ -220,6 +220,10 @@ def implementation(function: Callable[..., Answer[object]]) -> Callable[..., Ans
     return words(calling(function))
 
 
+strict = click.option("--strict", is_flag=True, hidden=True, expose_value=False)
+"""Users' scripts pass it. All that it made a failure now always is one."""
+
+
 def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[object]]:
     """Add the options that say how to run the spec. The command gets them as one argument, `purpose`."""
 
@@ -227,7 +231,7 @@ def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[o
     def gather(app: App, **given: Any) -> Answer[object]:
         from symbolon_registry.engine.purpose import Purpose
 
-        names = ("fresh", "compare", "strict", "max_examples", "seed", "stop_early", "keyword")
+        names = ("fresh", "compare", "max_examples", "seed", "stop_early", "keyword")
         purpose = Purpose.feedback(**{name: given.pop(name) for name in names})
         return function(app, purpose=purpose, **given)
 
@@ -241,7 +245,7 @@ def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[o
             default=True,
             help="Do not compare with the reference.",
         ),
-        click.option("--strict", is_flag=True, help="Fail on what is otherwise a warning."),
+        strict,
         click.option("--max-examples", metavar="N", type=click.IntRange(1), help="Inputs for each property."),
         click.option("--seed", metavar="N", type=int, help="Generate other inputs than the manifest's seed."),
         click.option("-x", "stop_early", is_flag=True, help="Stop at a contract's first failure."),

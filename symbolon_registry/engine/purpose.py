@@ -22,8 +22,6 @@ class Purpose:
     keyword: str | None = None
     """Run only the checks whose name or note holds this."""
     stop_early: bool = False
-    strict: bool = False
-    """Fail on what is otherwise a warning."""
 
     @classmethod
     def feedback(cls, *, fresh: bool = False, compare: bool = True, **options: Any) -> Self:
@@ -48,5 +46,4 @@ class Purpose:
     def flags(self) -> list[str]:
         """Spell the options that bear on one check's outcome as the command line does."""
         values = {"--seed": self.seed, "--max-examples": self.max_examples}
-        words = [word for flag, value in values.items() if value is not None for word in (flag, str(value))]
-        return [*words, "--strict"] if self.strict else words
+        return [word for flag, value in values.items() if value is not None for word in (flag, str(value))]

@@ -45,12 +45,12 @@ class _SpecTool(Tool):
     stop_early: bool = Field(default=False, description="Stop at a contract's first failure.")
     seed: int | None = None
     max_examples: int | None = Field(default=None, ge=1, description="Inputs for each property.")
-    strict: bool = Field(default=False, description="Fail on what is otherwise a warning.")
+    strict: bool = Field(default=False, description="It has no effect.")
     fresh: bool = Field(default=False, description="Use nothing that an earlier run recorded.")
     compare: bool = Field(default=True, description="After a pass, compare with the reference.")
 
     def purpose(self) -> Purpose:
-        return Purpose.feedback(**self.model_dump(include=set(_SpecTool.model_fields)))
+        return Purpose.feedback(**self.model_dump(include=set(_SpecTool.model_fields) - {"strict"}))
 
 
 class _CallingTool(_RefTool):

@@ -146,7 +146,7 @@ def _named_at(
     project: ProjectFolder, route: Route, admitted: Sequence[Admitted], parts: Sequence[str] | None
 ) -> list[Alias]:
     """List what these documents name at `route`, in namespaces that the project does not use yet."""
-    if not (documents := [each.archive for each in admitted if each.archive.kind is DOCUMENT]):
+    if not (documents := [each.archive for each in admitted if not each.archive.kind.has_code]):
         return []
     from symbolon_registry.project.documents import found_only_at  # It loads the Markdown parser.
 

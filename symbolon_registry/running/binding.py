@@ -121,19 +121,23 @@ def run_binding(
         return replace(result, status="unfinished", error=error)
     except SymbolonError as error:
         return replace(result, status="error", error=error)
-    # A comparison that passed is listed only for whoever asked for it by name.
-    checks = [
-        each for each in report.checks if only or each.status != "passed" or not is_comparison(each.name)
-    ]
-    result = replace(result, checks=checks, differences=report.differences, compared=report.compared)
-    result = replace(result, not_run=report.not_run, accepted=accepted)
+    if only is None:  # A comparison that passed is listed only for whoever asked for it by name.
+        listed = [each for each in report.checks if each.status != "passed" or not is_comparison(each.name)]
+        report = replace(report, checks=listed)
+    return _with_report(replace(result, accepted=accepted), report)
+
+
+def _with_report(result: BuildResult, report: ImplementationReport) -> BuildResult:
+    result = replace(
+        result,
+        checks=report.checks,
+        differences=report.differences,
+        compared=report.compared,
+        not_run=report.not_run,
+    )
     if report.is_unfinished:
         return replace(result, status="unfinished", error=report.error)
-    return (
-        result
-        if report.ok
-        else replace(result, status="failed", failure=_failure_of(replace(report, checks=checks)))
-    )
+    return result if report.ok else replace(result, status="failed", failure=_failure_of(report))
 
 
 def _failure_of(report: ImplementationReport) -> SymbolonError | None:
@@ -141,11 +145,8 @@ def _failure_of(report: ImplementationReport) -> SymbolonError | None:
         names = ", ".join(check.name for check in report.failures)
         message = f"{report.implementation} now passes what is recorded as failing {report.alias}: {names}"
         return ImplementationError(message, hint="run `symbolon build --accept` to record that")
-    if names := ", ".join(
-        each.name for each in report.failures if each.cause == f"{each.name} {NEW_FAILURE}"
-    ):
-        message = f"{report.implementation} does not keep {report.alias}: {names} {NEW_FAILURE}"
-        return ImplementationError(
-            message, hint="correct it, or run `symbolon build --accept` to record that too"
-        )
+    if anew := [check.name for check in report.failures if check.cause == f"{check.name} {NEW_FAILURE}"]:
+        message = f"{report.implementation} does not keep {report.alias}: {anew[0]} {NEW_FAILURE}"
+        hint = "correct it, or run `symbolon build --accept` to record that too"
+        return ImplementationError(message, hint=hint)
     return report.error

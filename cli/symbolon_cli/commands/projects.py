@@ -20,6 +20,7 @@ from symbolon_cli.frame import (
     command,
     running,
     selecting,
+    strict,
     trust_lock,
     watching,
 )
@@ -40,8 +41,6 @@ _LONGEST_FAILURE = 160
 every_project = click.option(
     "--all", "every", is_flag=True, help="Cover every project under the working folder."
 )
-strict_offers = click.option("--strict", is_flag=True, hidden=True, expose_value=False)
-"""Scripts pass it to refuse an offer that differs from the reference or is refuted, as is always done."""
 
 
 @command(
@@ -59,7 +58,7 @@ strict_offers = click.option("--strict", is_flag=True, hidden=True, expose_value
     metavar="NAME|trusted",
     help="Fetch this offer, or the best trusted one; test it here, and pin it.",
 )
-@strict_offers
+@strict
 @click.option("--parts", metavar="A,B", help="Record the parts of a document that this project relies on.")
 @click.option(
     "-e", "--editable", is_flag=True, help="Use each REF, a folder, as it is from now on, unpinned."
@@ -170,7 +169,7 @@ def sync(
 )
 @click.option("--check", is_flag=True, help="With --dry-run, exit 1 if an implementation would fail.")
 @click.option("--repin", is_flag=True, help="Accept an index's new digest for an alias.")
-@strict_offers
+@strict
 @running
 def update(
     app: App,
