@@ -180,9 +180,18 @@ class Difference:
         return f"on {visible_json(self.input):.2000}: it {actual}, and the reference {expected}"
 
     @property
+    def _remark(self) -> str:
+        if "raises" not in self.expected or "raises" not in self.actual:
+            return ""
+        ours, theirs = self.expected["raises"], self.actual["raises"]
+        if ours == "Exception" or theirs in ("NameError", "ReferenceError"):
+            return ", which refuses this input: a crash is no refusal"
+        return f" in how it refuses; if that is on purpose, `--raises {theirs}={ours}` says so"
+
+    @property
     def problem(self) -> Problem:
         return Problem(
-            "it differs from the reference",
+            f"it differs from the reference{self._remark}",
             input=self.input,
             expected=spelled(self.expected),
             actual=spelled(self.actual),

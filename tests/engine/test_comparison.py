@@ -5,7 +5,7 @@ import pytest
 from symbolon_registry.engine.judge.differences import differs
 from symbolon_registry.engine.protocol import Call
 from symbolon_registry.engine.worker.search.refusals import refusal_in
-from tests.support import PROPERTIES, REFERENCE, changed, write_contract
+from tests.support import PROPERTIES, REFERENCE, changed, write_contract, write_files
 
 BEYOND_THE_SPEC = '"\\n" in data["text"]'
 
@@ -115,3 +115,18 @@ def test_a_comparison_that_runs_out_of_time_is_neither_a_pass_nor_a_failure(comp
     outcome = compare(REFERENCE, slow, 5, **changed("symbolon.toml", "= 60", "= 2"))
     assert [check["status"] for check in outcome["result"]["checks"]] == ["unfinished"]
     assert 0 < outcome["result"]["compared"] < 50
+
+
+@pytest.mark.slow
+def test_a_generated_contract_asks_nothing_where_its_code_crashes_or_its_author_leaves_it_open(symbolon):
+    source = 'def share(n: int) -> int:\n    """\n    >>> share(5)\n    20\n    """\n    return 100 // n\n'
+    other = source.replace("100 // n", "100 // n if n > 0 else 0")
+    write_files(symbolon.cwd, {"old.py": source, "new.py": other})
+    folder = symbolon.cwd / symbolon.result("init", "acme/share", "--from", "old.py:share")["path"]
+    assert "ZeroDivisionError" not in (folder / "examples.jsonl").read_text()
+    test = ("test", folder, "new.py:share", "--call", "keywords", "-k")
+    symbolon(*test, "test_agrees", status=1)
+    with open(folder / "properties.py", "a") as properties:
+        properties.write('\n\ndef in_scope(data):\n    return data["n"] >= 0\n')
+    symbolon(*test, "test_agrees")
+    assert symbolon.result(*test, "reference-comparison")["compared"]

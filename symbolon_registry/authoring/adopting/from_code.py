@@ -24,9 +24,16 @@ from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
 from symbolon_registry.engine.hosts.calling import STEPS
+from symbolon_registry.engine.judge.differences import SIGNS_OF_A_BUG
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.text import plural, shorten
 
+_CRASHES = {
+    *trials.TYPE_ERRORS,
+    *SIGNS_OF_A_BUG,
+    *("AssertionError", "IndexError", "KeyError", "NotImplementedError", "OverflowError"),
+    *("StopIteration", "UnboundLocalError", "ZeroDivisionError"),
+}
 _MOST_EXAMPLES = 36
 _MOST_GENERATED = 16
 _MOST_REPLAYS = 1000
@@ -183,9 +190,9 @@ def _cases_of(tried: trials.Tried) -> list[Case]:
 
 
 def _presentable(generated: Sequence[Case], others: Sequence[Case]) -> list[Case]:
-    """Drop repeats, long cases, and the refusals that are only errors of type."""
+    """Drop repeats, long cases, and the exceptions that look like a crash and not like a refusal."""
     taken = {spelling(case.input) for case in others}
-    fit = (case for case in generated if case.raises not in trials.TYPE_ERRORS and case.size < 1000)
+    fit = (case for case in generated if case.raises not in _CRASHES and case.size < 1000)
     return [case for key, case in {spelling(case.input): case for case in fit}.items() if key not in taken]
 
 

@@ -1,7 +1,6 @@
 """Tries the code on generated inputs, to settle what neither its annotations nor its calls say."""
 
 import json
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -15,6 +14,7 @@ from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import show
 from symbolon_registry.engine.calls.probing import CALL_SECONDS, Probe, Replay
 from symbolon_registry.engine.hosts.calling import STEPS
+from symbolon_registry.engine.processes.budget import Stopwatch
 
 TYPE_ERRORS = ("TypeError", "AttributeError")
 """The exceptions that ordinary code raises for a value of the wrong type."""
@@ -122,11 +122,11 @@ def widest_quick_range(
 def _outcomes_if_quick(draws: Iterator[tuple[Any, Replay]]) -> Tried:
     """Return all the calls, or none if they are slow, their results large, or half of them give no data."""
     tried: Tried = []
-    seconds, deadline = 0.0, None
+    seconds, stopwatch = 0.0, None
     for value, replay in draws:
         seconds += replay.seconds
-        deadline = deadline or time.monotonic() + _TOTAL_CLOCK_SECONDS
-        is_slow = seconds > _TOTAL_CPU_SECONDS or time.monotonic() > deadline
+        stopwatch = stopwatch or Stopwatch()  # From the second call, since the first also loads the code.
+        is_slow = seconds > _TOTAL_CPU_SECONDS or stopwatch.read() > _TOTAL_CLOCK_SECONDS
         if replay.is_costly or is_slow or len(json.dumps(replay.result)) > _LONGEST_RESULT:
             return []
         tried.append((value, replay))
