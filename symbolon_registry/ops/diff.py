@@ -175,13 +175,13 @@ def _decided(
     if isinstance(checks, str):
         not_run = Change("behaviour", f"{spec} was not run against {subject}: {checks}")
         return [*changes, affecting(not_run, "unknown")]
-    impacts: dict[str, Impact] = {"passed": "compatible", "failed": "breaking", "skipped": "unknown"}
+    impacts: dict[str, Impact] = {"passed": "compatible", "failed": "breaking"}
     left, decided = dict(checks), []
     for change in changes:
         if change.area == "examples" and change.evidence and getattr(change, party) == "unknown":
             check = left.pop(f"{EXAMPLES}:{change.evidence.line}")
             change = replace(change, evidence=check.problems[0] if check.problems else change.evidence)
-            change = affecting(change, impacts[check.status])
+            change = affecting(change, impacts.get(check.status, "unknown"))
         decided.append(change)
     # An example with another result on each side is shown once.
     shown = [
@@ -193,7 +193,7 @@ def _decided(
         evidence = check.problems[0] if check.problems else None
         is_shown = evidence and evidence.file == EXAMPLES and evidence.input in shown
         if check.status != "passed" and not is_shown:
-            verb = "fails" if evidence else "ran out of time for"
+            verb = "fails" if evidence else "could not finish"
             change = Change("behaviour", f"{subject} {verb} {check.name} of {spec}", evidence=evidence)
-            decided.append(affecting(change, impacts[check.status]))
+            decided.append(affecting(change, impacts.get(check.status, "unknown")))
     return decided
