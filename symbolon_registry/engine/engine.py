@@ -22,7 +22,7 @@ from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor, findings_of
 from symbolon_registry.engine.jobs.job_run import Shortcut, long_way
-from symbolon_registry.engine.jobs.reuse.clocks import may_time_calls
+from symbolon_registry.engine.jobs.reuse.clock_and_chance import may_use_clock_or_chance
 from symbolon_registry.engine.jobs.reuse.findings import EarlierFindings
 from symbolon_registry.engine.jobs.reuse.replay import Replayer, note_reference_calls
 from symbolon_registry.engine.judge.checks import judged, missing_files, skipped
@@ -264,7 +264,11 @@ class Engine:
         grants: Grants,
         purpose: Purpose,
     ) -> Shortcut:
-        if not (cache and purpose.replays) or grants.has_outside_input or may_time_calls(archive.files):
+        if (
+            not (cache and purpose.replays)
+            or grants.has_outside_input
+            or may_use_clock_or_chance(archive.files)
+        ):
             return long_way
         # A seed of the user's is seldom given twice, so a run just to confirm its recording would be wasted.
         confirms = purpose.seed is None

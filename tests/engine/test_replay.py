@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from symbolon_registry.engine.jobs.reuse import recording
-from symbolon_registry.engine.jobs.reuse.clocks import may_time_calls
+from symbolon_registry.engine.jobs.reuse.clock_and_chance import may_use_clock_or_chance
 from symbolon_registry.engine.jobs.reuse.recording import reply_hash
 from symbolon_registry.engine.protocol import Exited, Raised, Returned
 from tests.support import PROPERTIES, REFERENCE, changed, write_contract
@@ -170,7 +170,7 @@ def test_the_recording_of_a_given_seed_is_played_only_after_its_second_run(check
 @pytest.mark.parametrize(
     "source",
     [
-        "import os\ndef test_odd(impl):\n    assert impl({'text': os.urandom(8).hex()}).words == 1",
+        "import os\ndef test_odd(impl):\n    assert impl({'text': str(os.getpid())}).words == 1",
         "import time\ndef test_odd(impl):\n    assert impl({'text': 'timed'}).words == 1",
     ],
     ids=["other calls on a second run", "a clock"],
@@ -191,6 +191,7 @@ def test_a_property_that_its_replies_do_not_decide_is_always_run(check, source):
         ("properties.py", "from datetime import date, time", True),
         ("reference/impl.py", "import time", True),
         ("properties.py", "def test_a(impl):\n    from concurrent.futures import ThreadPoolExecutor", False),
+        ("properties.py", "import random", False),
         ("properties.py", "import signal as alarm", False),
         ("properties.py", "clock = __import__('time')", False),
         ("properties.py", "from datetime import datetime\nclock = datetime.now", False),
@@ -199,7 +200,7 @@ def test_a_property_that_its_replies_do_not_decide_is_always_run(check, source):
     ],
 )
 def test_a_clock_anywhere_in_the_spec_rules_replay_out(path, source, is_replayed):
-    assert may_time_calls({path: source.encode(), "reference/parts.py": b""}) is not is_replayed
+    assert may_use_clock_or_chance({path: source.encode(), "reference/parts.py": b""}) is not is_replayed
 
 
 def rewrite_recordings(symbolon, change):

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import closing, nullcontext
@@ -73,17 +72,6 @@ class Executor:
     def submit_within(self, job: Job, seconds: float, driver: NewDriver | None = None) -> Future[JobOutcome]:
         """Queue a job that has `seconds` of work to itself, and costs the budget nothing."""
         return self.pool.submit(partial(replace(self, budget=TimeBudget(seconds))._run, job, driver))
-
-    def submit_before(self, job: Job, deadline: float, driver: NewDriver | None = None) -> Future[JobOutcome]:
-        """Queue a job that is cut short at `deadline`, by `time.monotonic`, and costs the budget nothing."""
-
-        def run() -> JobOutcome:
-            seconds = deadline - time.monotonic()
-            return (
-                replace(self, budget=TimeBudget(seconds))._run(job, driver) if seconds > 0 else JobOutcome()
-            )
-
-        return self.pool.submit(run)
 
     def submit_all(self, jobs: Iterable[Job], driver: NewDriver | None = None) -> list[Future[JobOutcome]]:
         """Queue jobs that run to their end: after a crash, a new worker takes up the remaining steps."""

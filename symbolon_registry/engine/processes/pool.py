@@ -23,7 +23,7 @@ class Pool:
         self._root = Path(tempfile.mkdtemp(prefix="symbolon-")).resolve()
         self._closed = False
         self.launcher = open_launcher(self._root)
-        self._most_jobs = min(jobs or cores(), cores())
+        self.most_jobs = min(jobs or cores(), cores())
         self._threads: futures.ThreadPoolExecutor | None = None
         self._lock = threading.Lock()
 
@@ -31,7 +31,7 @@ class Pool:
         with self._lock:
             self.require_open()
             # Not sooner: Python refuses to import it once the main thread has ended, and `load` needs none.
-            self._threads = self._threads or futures.ThreadPoolExecutor(self._most_jobs)
+            self._threads = self._threads or futures.ThreadPoolExecutor(self.most_jobs)
             return self._threads.submit(copy_context().run, work)
 
     @property

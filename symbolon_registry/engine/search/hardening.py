@@ -1,7 +1,6 @@
 """One hardening of a contract: record the spec, survey the reference, and try each slip."""
 
 import json
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -27,6 +26,7 @@ _SLIPS_OF_A_WORKER = 50
 _LEAST_WORKERS = 4
 _SURVEY_SHARE = 0.25
 _CROSS_SHARE = 0.1
+_LEAST_SECONDS = 0.001
 _MOST_CROSSED_INPUTS = 500
 
 
@@ -37,13 +37,14 @@ class Hardening:
     seed: int
     seconds: float
     observer: Observer
+    _seconds_left: float = 0
     _fatal_inputs: list[str] = field(default_factory=list)
 
     def report(self, make_slips: MakeSlips) -> HardeningReport:
-        """The time is counted from when the reference has passed the spec."""
+        """The time is counted from when the reference has passed the spec, and as on an idle machine."""
         with self.observer.task("Running the spec against the reference"):
             transcripts = self._record()
-            deadline = time.monotonic() + self.seconds * (1 - _CROSS_SHARE)
+            self._seconds_left = self.seconds * (1 - _CROSS_SHARE)
             survey = self._survey(transcripts)
         slips = make_slips(survey.files, survey.patterns)
         slowest = max(each.slowest_seconds for each in transcripts)
@@ -52,8 +53,9 @@ class Hardening:
             # In a mixed order, so that the workers have like shares, and a time limit leaves a fair sample.
             mixed = Random(self.seed).sample(slips, len(slips))
             order = messages.SlipOrder(mixed, replayed, survey, slowest)
-            verdicts = self._judge(order, deadline, advance)
-            is_crossed = self._cross(slips, verdicts, slowest, deadline + self.seconds * _CROSS_SHARE)
+            verdicts = self._judge(order, advance)
+            self._seconds_left += self.seconds * _CROSS_SHARE
+            is_crossed = self._cross(slips, verdicts, slowest)
         report = judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
         return replace(report, imports=sorted(self.executor.imports))
 
@@ -78,6 +80,7 @@ class Hardening:
                 hint="--seconds allows more",
             )
         self._require_passed(outcome.findings)
+        self._seconds_left -= outcome.seconds
         return outcome.results_of(Survey)[0]
 
     def _require_passed(self, findings: Sequence[Finding]) -> None:
@@ -88,18 +91,23 @@ class Hardening:
             )
 
     def _judge(
-        self, order: messages.SlipOrder | messages.CrossOrder, deadline: float, advance: Callable[[int], None]
+        self, order: messages.SlipOrder | messages.CrossOrder, advance: Callable[[int], None]
     ) -> dict[Slip, SlipVerdict]:
         """Share the order's slips among workers, until each has its verdict or the time is up."""
         verdicts: dict[Slip, SlipVerdict] = {}
-        while time.monotonic() < deadline and (
+        while self._seconds_left > _LEAST_SECONDS and (
             left := [each for each in order.slips if each not in verdicts]
         ):
             shares = _shares(left)
+            cores = min(self.executor.pool.most_jobs, len(shares))
+            seconds = self._seconds_left * cores / len(shares)
             jobs = [self._job(replace(order, slips=share)) for share in shares]
-            futures = [self.executor.submit_before(job, deadline) for job in jobs]
+            futures = [self.executor.submit_within(job, seconds) for job in jobs]
             for share, future in zip(shares, futures, strict=True):
-                found = self._verdicts_in(future.result())
+                outcome = future.result()
+                has_timed_out = any(each.status == "timeout" for each in outcome.findings)
+                self._seconds_left -= (seconds if has_timed_out else outcome.seconds) / cores
+                found = self._verdicts_in(outcome)
                 verdicts.update(zip(share, found, strict=False))
                 advance(len(found))
         return verdicts
@@ -110,9 +118,7 @@ class Hardening:
         # The slip under way took its worker with it.
         return [*found, SlipVerdict("killed")] if outcome.crashed else found
 
-    def _cross(
-        self, slips: list[Slip], verdicts: dict[Slip, SlipVerdict], slowest: float, deadline: float
-    ) -> bool:
+    def _cross(self, slips: list[Slip], verdicts: dict[Slip, SlipVerdict], slowest: float) -> bool:
         """Try each survivor on the inputs that show the others. Returns whether all were reached in time."""
         alive = {slip for slip, each in verdicts.items() if each.status == "survived" and each.is_in_reach}
         survivors = [slip for slip in slips if slip in alive]
@@ -122,7 +128,7 @@ class Hardening:
         if not inputs:
             return True
         shortest = [inputs[text] for text in sorted(inputs, key=len)[:_MOST_CROSSED_INPUTS]]
-        crossed = self._judge(messages.CrossOrder(survivors, shortest, slowest), deadline, lambda count: None)
+        crossed = self._judge(messages.CrossOrder(survivors, shortest, slowest), lambda count: None)
         for slip, verdict in crossed.items():
             verdicts[slip] = SlipVerdict("survived", verdicts[slip].disagreements + verdict.disagreements)
         return len(crossed) == len(survivors)
