@@ -13,6 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters
 
 from symbolon_registry.mcp.answers import MAX_ANSWER_CHARACTERS, short_answer
+from tests.offers.consumers import DIFFERENT
 from tests.offers.publishers import offer
 from tests.support import REFERENCE, write_contract, write_files
 
@@ -163,6 +164,15 @@ def test_an_answer_has_the_first_failures_and_a_count_of_the_rest():
     assert (answer["passed_checks"], len(answer["result"]["checks"])) == (300, 5)
     assert answer["omitted"]["result.checks"] == 195
     assert "input" not in answer["result"]["checks"][0]["problems"][0]
+
+
+def test_a_difference_from_the_reference_fails_an_agents_test(symbolon):
+    write_files(symbolon.cwd, {"impl.py": DIFFERENT})
+    ref = str(write_contract(symbolon.cwd).relative_to(symbolon.cwd))
+    symbolon("add", "-e", ref, "--impl", "impl.py")
+    with agent(symbolon) as call:
+        for answer in (call("test", ref=ref, impl="impl.py"), call("build", strict=False)):
+            assert "differs from the reference" in answer["error"]["message"]
 
 
 def test_an_agent_writes_and_implements_a_document(symbolon):

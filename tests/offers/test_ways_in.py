@@ -71,6 +71,21 @@ def test_it_is_signed_as_a_failure_and_never_offered(ann, team):
     assert snapshot(team) == before
 
 
+def test_it_fails_a_document_whose_part_names_the_contract(ann):
+    part = "### run\n\nKind: query\n\n```wit\nrun: func(text: string) -> u32;\n```\n\n"
+    named = f"Contract: `{CONTRACT}` `{ann.contract}`\n"
+    fake = "## Fake\n\nThe real implementation.\n"
+    text = f"# texts\n\nTexts. Notation: wit.\n\n## Parts\n\n{part}{named}\n{fake}"
+    write_files(ann.cwd, {"texts.md": text, "words.py": DIFFERENT})
+    folder = ann.result("init", "acme/texts", "--from", "texts.md")["path"]
+    result = ann.result("test", folder, "words.py", status=1)
+    assert [each["name"] for each in result["checks"] if each["status"] == "failed"] == [f"run/{COMPARISON}"]
+    assert result["differences"]
+    ann("add", "-e", folder, "--impl", "words.py")
+    assert ann.result("build", "--accept")["contracts"][0]["accepted"] == [f"run/{COMPARISON}"]
+    ann("build")
+
+
 def test_an_offer_is_compared_even_with_no_compare(ann, bob):
     offer(ann)
     use(bob)

@@ -30,6 +30,7 @@ from symbolon_registry.index.offer_records import MAX_SIGNATURES
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.server.uploads import MOST_QUEUED
 from symbolon_registry.support.files import MIB, locked
+from tests.offers.consumers import DIFFERENT
 from tests.server.offers import WORDS, attestation, code, put, put_attestation, put_offer, upload
 from tests.servers import symbolon_server
 from tests.support import REFERENCE, changed, contract, snapshot
@@ -102,6 +103,7 @@ def test_a_signed_pass_does_not_spare_an_offer_its_test(operator, server, key):
     lock = f"left-pad==1.0 --hash=sha256:{'0' * 64}\n"
     for archive, error, cause in [
         (code(REFERENCE.replace("len(words)", "1")), "implementation_failed", "does not keep acme/words@1"),
+        (code(DIFFERENT), "implementation_failed", "differs from the reference"),
         (code("import pytest"), "implementation_failed", "No module named 'pytest'"),
         (code(manifest='license = "MIT"\nentrypoint = "lost.py"'), "implementation_failed", "does not exist"),
         (
