@@ -13,9 +13,9 @@ from symbolon_registry.document.model import KINDS_OF_PART, NamedContract, Part,
 from symbolon_registry.document.rows import RowReader, columns_of
 from symbolon_registry.support.errors import did_you_mean
 
-_LABEL = re.compile(r"(kind|pre|post|result|errors?|examples?|contract) ?(?::|$) ?", re.IGNORECASE)
+LABEL = re.compile(r"(kind|pre|post|result|errors?|examples?|contract) ?(?::|$) ?", re.IGNORECASE)
 # A code span is matched only to pass over it.
-_INNER_LABEL = re.compile(r"`[^`]*`| (?=(?:Kind|Pre|Post|Result|Errors|Examples|Contract):)")
+INNER_LABEL = re.compile(r"`[^`]*`| (?=(?:Kind|Pre|Post|Result|Errors|Examples|Contract):)")
 _KEBAB_CASE = r"[a-z][a-z0-9]*(-[a-z0-9]+)*"
 _ERROR = r"`[^\W\d][\w.-]*`"
 # Errors open a clause, or else come just before their condition. Other code spans belong to a condition.
@@ -68,7 +68,7 @@ def _said_by(block: Block) -> str:
         return " ".join([*block.columns, *(cell.text for row in block.rows for cell in row.cells)])
     if isinstance(block, Fence):
         return block.code
-    label = _LABEL.match(block.text)
+    label = LABEL.match(block.text)
     return f"{label[1].lower()}: {block.text[label.end() :]}" if label else block.text
 
 
@@ -227,7 +227,7 @@ def _one_label_to_a_line(blocks: Sequence[Block]) -> Iterator[Block]:
         if not (is_labelled and isinstance(block, TextLine)):
             yield block
             continue
-        broken = _INNER_LABEL.sub(lambda match: "\n" if match[0] == " " else match[0], block.text)
+        broken = INNER_LABEL.sub(lambda match: "\n" if match[0] == " " else match[0], block.text)
         first, *others = broken.split("\n")
         yield replace(block, text=first)
         yield from (TextLine(block.line, text, starts_paragraph=False) for text in others)
@@ -235,7 +235,7 @@ def _one_label_to_a_line(blocks: Sequence[Block]) -> Iterator[Block]:
 
 def _label_of(block: Block) -> re.Match[str] | None:
     if isinstance(block, Heading) or (isinstance(block, TextLine) and not block.in_quote):
-        return _LABEL.match(block.text)
+        return LABEL.match(block.text)
     return None
 
 

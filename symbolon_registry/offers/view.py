@@ -46,6 +46,11 @@ class ShownOffer:
     evidence: ShownEvidence | None
     """None if its list cannot be read."""
 
+    @property
+    def failures(self) -> int:
+        """How many of the attestations that were read say that it failed."""
+        return sum(not each.said.passed for each in self.evidence.attestations) if self.evidence else 0
+
 
 @dataclass(frozen=True)
 class OffersView:
@@ -54,11 +59,16 @@ class OffersView:
     total: int
 
 
-def offers_view(offers: Offers, contract: Digest) -> OffersView | None:
+def readable_offers(offers: Offers) -> list[Offer] | None:
     """Return None if the list of offers cannot be read."""
     try:
-        listed = offers.listed()
+        return offers.listed()
     except _UNREADABLE:
+        return None
+
+
+def offers_view(offers: Offers, contract: Digest) -> OffersView | None:
+    if (listed := readable_offers(offers)) is None:
         return None
     # Within a sender's turns, the newest comes first, and the yanked ones last.
     best_first = sorted(listed, key=lambda offer: offer.yanked is None)[::-1]
@@ -68,7 +78,7 @@ def offers_view(offers: Offers, contract: Digest) -> OffersView | None:
         MOST_OFFERS_SHOWN,
     )
     chosen.sort(key=lambda offer: (offer.yanked is not None, offer.name, -offer.version))
-    return OffersView(in_parallel(partial(_shown, offers, contract), chosen, threads=4), len(listed))
+    return OffersView(in_parallel(partial(shown_offer, offers, contract), chosen, threads=4), len(listed))
 
 
 def _in_turns(items: Iterable[Item], sender_of: Callable[[Item], str], most: int) -> list[Item]:
@@ -80,7 +90,7 @@ def _in_turns(items: Iterable[Item], sender_of: Callable[[Item], str], most: int
     return list(islice((item for item in turns if item is not None), most))
 
 
-def _shown(offers: Offers, contract: Digest, offer: Offer) -> ShownOffer:
+def shown_offer(offers: Offers, contract: Digest, offer: Offer) -> ShownOffer:
     signers = good_offer_signatures(offer.name, contract, offer.digest, offer.signatures[:MAX_SIGNATURES])
     return ShownOffer(offer, list(signers), _evidence(offers, contract, offer.digest))
 

@@ -1,13 +1,11 @@
 """Everything that a release's page shows, read from the index with no code run."""
 
-import difflib
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import Literal, TypeVar
+from typing import Literal
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
@@ -18,26 +16,26 @@ from symbolon_registry.authoring.diffing.changes import Change
 from symbolon_registry.authoring.kinds import notes_on, readable, stated_changes
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.properties import StatedProperty, stated_properties
+from symbolon_registry.document.model import Part
+from symbolon_registry.document.reading import read_document
 from symbolon_registry.engine.report import Report, Strength
 from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
-from symbolon_registry.index.protocol import Listed
 from symbolon_registry.index.records import Release, Releases
 from symbolon_registry.offers.view import OffersView, offers_view
+from symbolon_registry.ops.site_releases import archive_at, find_release, offer_counts, unless_damaged
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.resolve.sources import is_bundled
-from symbolon_registry.support.errors import NotFoundError, SymbolonError
 
-MOST_ANCESTORS, MOST_FORKS, MOST_STEPS, MOST_SUGGESTIONS = 20, 50, 20, 6
-Part = TypeVar("Part")
+MOST_ANCESTORS, MOST_FORKS, MOST_STEPS = 20, 50, 20
 _ReleaseOf = Callable[[Alias], Release | None]
 
 
 @dataclass(frozen=True)
 class LineageNode:
     alias: Alias
-    kind: Literal["released", "bundled", "claim", "this", "fork"]
+    kind: Literal["released", "bundled", "claim", "this", "later", "fork"]
     digest: Digest | None = None
     is_yanked: bool = False
 
@@ -68,6 +66,7 @@ class ReleaseView:
     about: About
     markdown: dict[str, str]
     """A document's text, by file."""
+    parts: list[Part]
     is_bundled: bool
     signers: list[KeyId]
     records: list[Record]
@@ -76,35 +75,23 @@ class ReleaseView:
     report: Report | None
     strength: Strength | None
     graph: list[LineageNode]
-    """From the root down to this release, and then its forks."""
+    """From the root down to this release, and then the later versions and forks that descend from it."""
     diffs: list[StatedDiff]
     """From the version before, and from the parent if that is another."""
     steps: list[StatedDiff]
     """From this release to the newest, through each version that is not yanked."""
     offers: OffersView | None
     """None for a document, which can have none, or if they cannot be read."""
-
-
-def find_release(
-    index: FileIndex, contract: ContractId, version: int | None
-) -> tuple[Releases, Release, Archive]:
-    """Find a version, or the newest. A `NotFoundError` has in `release` another one to offer, or None."""
-    releases = index.releases(contract)
-    shown = releases.shown() if releases else None
-    release = releases.get(version) if releases and version else shown
-    if not (releases and release and (archive := index.archive(release.digest))):
-        instead = contract.at(shown.version) if shown and shown is not release else None
-        name = contract.at(version) if version else contract
-        raise NotFoundError(f"This index has no {name}.", release=instead)
-    return releases, release, archive
+    offer_counts: dict[int, int]
+    """By version, for those that have any."""
 
 
 def release_view(index: FileIndex, contract: ContractId, version: int | None) -> ReleaseView:
     releases, release, archive = find_release(index, contract, version)
     this, release_of = _node(contract, release, "this"), _release_finder(index)
-    ancestors = _unless_damaged(lambda: _ancestors(index, archive, release_of)) or []
+    ancestors = unless_damaged(lambda: _ancestors(index, archive, release_of)) or []
     earlier = {each.digest: each for each in [*_version_before(releases, release), *ancestors[:1]]}
-    report = _unless_damaged(lambda: index.report(archive.digest))
+    report = unless_damaged(lambda: index.report(archive.digest))
     has_code = archive.kind.has_code
     return ReleaseView(
         alias=this.alias,
@@ -112,11 +99,14 @@ def release_view(index: FileIndex, contract: ContractId, version: int | None) ->
         releases=releases,
         archive=archive,
         about=readable(archive).about(),
-        markdown={} if has_code else _unless_damaged(lambda: markdown_files(archive)) or {},
+        markdown={} if has_code else unless_damaged(lambda: markdown_files(archive)) or {},
+        parts=[]
+        if has_code
+        else unless_damaged(lambda: [*read_document(archive.files).parts.values()]) or [],
         is_bundled=is_bundled(archive),
         signers=signers_of(this.alias, release),
-        records=(has_code and _unless_damaged(lambda: records_of(archive))) or [],
-        examples=_unless_damaged(lambda: read_examples(archive.files.get)) or [],
+        records=(has_code and unless_damaged(lambda: records_of(archive))) or [],
+        examples=unless_damaged(lambda: read_examples(archive.files.get)) or [],
         properties=stated_properties(archive.files),
         report=Report.from_untrusted(report),
         strength=strength_in(report),
@@ -124,19 +114,8 @@ def release_view(index: FileIndex, contract: ContractId, version: int | None) ->
         diffs=[_diff(index, old, this) for old in earlier.values()],
         steps=[_diff(index, *pair) for pair in pairwise([this, *_versions_after(releases, release)])],
         offers=offers_view(index.offers_for(archive.digest), archive.digest) if has_code else None,
+        offer_counts=offer_counts(index, releases),
     )
-
-
-def suggestions_for(index: FileIndex, path: str) -> list[Listed]:
-    """Find the contracts that a path such as `acme/wrods/2` may have meant. A failing index has none."""
-    words = re.findall(r"[a-z0-9-]+", path.lower())[:2]
-    with suppress(SymbolonError):
-        hits = [hit for word in reversed(words) for hit in index.search([word], limit=500)]
-        by_id: dict[str, Listed] = {hit.alias.id: hit for hit in [*hits, *index.search([], limit=500)]}
-        near = difflib.get_close_matches("/".join(words), by_id, MOST_SUGGESTIONS, cutoff=0.7)
-        meant = near or list(dict.fromkeys(hit.alias.id for hit in hits))
-        return [by_id[contract] for contract in meant[:MOST_SUGGESTIONS]]
-    return []
 
 
 def _node(contract: ContractId, release: Release, kind: Literal["released", "this"]) -> LineageNode:
@@ -145,14 +124,14 @@ def _node(contract: ContractId, release: Release, kind: Literal["released", "thi
 
 def _release_finder(index: FileIndex) -> _ReleaseOf:
     """Make a look-up of releases by alias that reads each contract's list once."""
-    releases_of = cache(lambda contract: _unless_damaged(partial(index.releases, contract)))
+    releases_of = cache(lambda contract: unless_damaged(partial(index.releases, contract)))
     return lambda alias: releases.get(alias.version) if (releases := releases_of(alias.id)) else None
 
 
 def _ancestors(index: FileIndex, archive: Archive, release_of: _ReleaseOf) -> list[LineageNode]:
     nodes: list[LineageNode] = []
     while len(nodes) < MOST_ANCESTORS and (digest := archive.identity.forked_from):
-        if not (parent := index.archive(digest)):
+        if not (parent := archive_at(index, digest)):
             break
         archive, alias = parent, parent.identity.alias
         if (release := release_of(alias)) and release.digest == digest:
@@ -163,9 +142,11 @@ def _ancestors(index: FileIndex, archive: Archive, release_of: _ReleaseOf) -> li
 
 
 def _forks(index: FileIndex, archive: Archive, release_of: _ReleaseOf) -> Iterator[LineageNode]:
-    for alias in (_unless_damaged(lambda: index.forks(archive.digest)) or [])[:MOST_FORKS]:
+    for alias in (unless_damaged(lambda: index.forks(archive.digest)) or [])[:MOST_FORKS]:
         release = release_of(alias)
-        yield LineageNode(alias, "fork", is_yanked=release is not None and release.yanked is not None)
+        is_yanked, own = release is not None and release.yanked is not None, archive.identity.alias
+        is_later = alias.id == own.id and alias.version > own.version
+        yield LineageNode(alias, "later" if is_later else "fork", is_yanked=is_yanked)
 
 
 def _version_before(releases: Releases, release: Release) -> list[LineageNode]:
@@ -185,15 +166,7 @@ def _versions_after(releases: Releases, release: Release) -> list[LineageNode]:
 
 def _diff(index: FileIndex, old: LineageNode, new: LineageNode) -> StatedDiff:
     with suppress(*DAMAGE):
-        before, after = (each.digest and index.archive(each.digest) for each in (old, new))
+        before, after = (each.digest and archive_at(index, each.digest) for each in (old, new))
         if before and after:
             return StatedDiff(old, new.alias, stated_changes(before, after), list(notes_on(before, after)))
     return StatedDiff(old, new.alias, None, [])
-
-
-def _unless_damaged(read: Callable[[], Part]) -> Part | None:
-    """Read one part, or return None if it is damaged, so that it does not cost the whole page."""
-    try:
-        return read()
-    except DAMAGE:
-        return None

@@ -52,9 +52,12 @@ def make_app(
     pages = Pages(index, writable, private=private)
     routes = [
         Route("/", pages.catalog),
+        Route("/contracts", pages.to_catalog),
         Route("/contracts/{namespace}/{name}", pages.release),
         Route(f"/contracts/{_RELEASE}", pages.release),
         Route(f"/contracts/{_RELEASE}/files/{{path:path}}", pages.file),
+        Route(f"/offered/{{contract}}/{_RELEASE}", pages.offer),
+        Route(f"/offered/{{contract}}/{_RELEASE}/files/{{path:path}}", pages.offer_file),
         Mount("/static", StaticFiles(directory=STATIC)),
         Route("/health", health),
         Route(f"/{INFO}", info),
@@ -78,11 +81,12 @@ def make_app(
 async def _on_error(pages: Pages, index_url: str, request: Request, error: Exception) -> Response:
     """Answer with JSON on the routes for programs, else with a page. Only the log is told our own faults."""
     path = request.scope["path"]
-    if not isinstance(error, SymbolonError):
-        if path.startswith("/contracts/") and path.endswith("/"):
-            return RedirectResponse(f"../{quote(path.split('/')[-2])}")
-        error = NotFoundError(f"There is nothing to {request.method} at this address.")
     is_page = not path.startswith(("/api/", "/health"))
+    if not isinstance(error, SymbolonError):
+        if path.startswith(("/contracts/", "/offered/")) and path.endswith("/"):
+            return RedirectResponse(f"../{quote(path.split('/')[-2])}")
+        missing = "no page" if is_page and request.method == "GET" else f"nothing to {request.method}"
+        error = NotFoundError(f"There is {missing} at this address.")
     if is_page and isinstance(error, NotFoundError):
         return await pages.not_found(request, error)
     if is_page or is_internal(error, index_url):

@@ -1,29 +1,35 @@
-"""The routes that people read: the catalog, a release, one of its files, and what is shown in their place."""
+"""The routes that people read: the catalog, a release, an offer, a file, and what is shown in their place."""
 
 from collections.abc import Callable
 from functools import partial
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp
 
-from symbolon_registry.artifacts.names import ContractId, InvalidNameError
+from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.artifacts.names import Alias, ContractId, Digest, InvalidNameError
 from symbolon_registry.index.backends.file_index import FileIndex
-from symbolon_registry.ops.release_view import find_release, release_view, suggestions_for
+from symbolon_registry.ops.catalog_view import CatalogReader
+from symbolon_registry.ops.offer_view import find_offer, offer_view
+from symbolon_registry.ops.release_view import release_view
+from symbolon_registry.ops.site_releases import find_release
 from symbolon_registry.server.page_cache import PageCache
 from symbolon_registry.server.rendering import (
     CACHING,
     address_of,
     error_page,
     is_from_browser,
+    offer_page,
     page,
+    release_page,
     render,
     root_of,
 )
 from symbolon_registry.support.errors import NotFoundError
+from symbolon_registry.support.text import as_text
 
-PAGE_SIZE = 30
 MOST_SHOWN_BYTES = 200_000
 _LONGEST_QUERY = 200
 _PAGES_AT_ONCE = 4
@@ -35,6 +41,7 @@ class Pages:
 
     def __init__(self, index: FileIndex, writable: Callable[[], bool], *, private: bool) -> None:
         self._index = index
+        self._reader = CatalogReader(index)
         self._writable = writable
         self._private = private
         self._at_once = CapacityLimiter(_PAGES_AT_ONCE)
@@ -42,6 +49,9 @@ class Pages:
 
     async def catalog(self, request: Request) -> Response:
         return await self._in_turn(partial(self._catalog, request))
+
+    async def to_catalog(self, request: Request) -> Response:
+        return RedirectResponse(f"./?{request.url.query}".removesuffix("?"))
 
     async def release(self, request: Request) -> ASGIApp:
         contract, version = _contract_and_version(request)
@@ -51,6 +61,17 @@ class Pages:
             return render(request, "release", view=view, private=self._private)
 
         return await self._cache.page(f"{contract} {version} {root_of(request)} {address_of(request)}", html)
+
+    async def offer(self, request: Request) -> ASGIApp:
+        contract, alias = _contract_and_offer(request)
+
+        def html(index: FileIndex) -> str:
+            return render(request, "offer", view=offer_view(index, contract, alias), private=self._private)
+
+        return await self._cache.page(f"{contract} {alias} {root_of(request)} {address_of(request)}", html)
+
+    async def offer_file(self, request: Request) -> Response:
+        return await self._in_turn(partial(self._offer_file, request))
 
     async def file(self, request: Request) -> Response:
         return await self._in_turn(partial(self._file, request))
@@ -65,40 +86,49 @@ class Pages:
         query = request.query_params.get("q", "").strip()[:_LONGEST_QUERY]
         asked = request.query_params.get("page", "1")
         number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 7 else 1
-        found = self._index.search(query.split(), limit=PAGE_SIZE + 1, skip=(number - 1) * PAGE_SIZE)
-        listed, more = found[:PAGE_SIZE], len(found) > PAGE_SIZE
-        return page(
-            request,
-            "catalog",
-            query=query,
-            number=number,
-            listed=listed,
-            more=more,
-            writable=self._writable(),
-        )
+        view = self._reader.view(query, number)
+        return page(request, "catalog", query=query, number=number, view=view, writable=self._writable())
 
     def _file(self, request: Request) -> Response:
-        """A browser gets a page around the file, unless it asks for `?raw`. A program gets the bytes."""
-        releases, release, archive = find_release(self._index, *_contract_and_version(request))
-        alias, path = releases.id.at(release.version), request.path_params["path"]
-        if (content := archive.files.get(path)) is None:
-            raise NotFoundError(f"{alias} has no such file.", release=alias)
-        if is_from_browser(request) and "raw" not in request.query_params:
-            shown = content[:MOST_SHOWN_BYTES]
-            text = None if b"\0" in shown else shown.decode(errors="replace")
-            is_cut = len(shown) < len(content)
-            reply = page(request, "file", alias=alias, path=path, size=len(content), text=text, is_cut=is_cut)
-        else:
-            reply = Response(content, headers={"cache-control": CACHING}, media_type="text/plain")
-        reply.headers["vary"] = "accept"
-        return reply
+        found = find_release(self._index, *_contract_and_version(request))
+        if request.path_params["path"] not in found.archive.files:
+            raise NotFoundError(f"{found.alias} has no such file.", release=found.alias)
+        return _file_reply(request, found.archive, found.alias, release_page(found.alias))
+
+    def _offer_file(self, request: Request) -> Response:
+        contract, alias = _contract_and_offer(request)
+        _, archive = find_offer(self._index, contract, alias)
+        if request.path_params["path"] not in archive.files:
+            raise NotFoundError(f"{alias} has no such file.")
+        return _file_reply(request, archive, alias, offer_page(alias, contract))
 
     def _not_found(self, request: Request, error: NotFoundError) -> Response:
         """Offer the release that the address came closest to, or else contracts with a name like it."""
         release = error.details.get("release")
         asked = request.scope["path"].removeprefix("/contracts/")[:_LONGEST_QUERY]
-        listed = [] if release else suggestions_for(self._index, asked)
+        listed = [] if release else self._reader.suggestions_for(asked)
         return error_page(request, error, release=release, listed=listed)
+
+
+def _file_reply(request: Request, archive: Archive, alias: Alias, its_page: str) -> Response:
+    """A browser gets a page around the file, unless it asks for `?raw`. A program gets the bytes."""
+    content = archive.files[path := request.path_params["path"]]
+    if is_from_browser(request) and "raw" not in request.query_params:
+        file = {"path": path, "size": len(content), "text": as_text(content[:MOST_SHOWN_BYTES])}
+        is_cut = len(content) > MOST_SHOWN_BYTES
+        reply = page(request, "file", alias=alias, back=its_page, is_cut=is_cut, **file)
+    else:
+        reply = Response(content, headers={"cache-control": CACHING}, media_type="text/plain")
+    reply.headers["vary"] = "accept"
+    return reply
+
+
+def _contract_and_offer(request: Request) -> tuple[Digest, Alias]:
+    try:
+        alias = Alias("{namespace}/{name}@{version}".format(**request.path_params))
+        return Digest.from_hex(request.path_params["contract"]), alias
+    except InvalidNameError:
+        raise NotFoundError("That is not the address of an offer.") from None
 
 
 def _contract_and_version(request: Request) -> tuple[ContractId, int | None]:

@@ -1,16 +1,21 @@
 """Renders a contract's text as safe HTML that reads as it was written, for the pages' templates."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
 from symbolon_registry.support.text import printable
 
 LONGEST_PROSE = 100_000
+_LONGEST_LABEL = 40
+_TEXT = ("text", "code_inline")
 
 # Markdown would take `2**n`, `(a+b)*c` and `__init__` for emphasis.
 # An operand may be Greek or a superscript. Scripts without spaces need emphasis between their letters.
@@ -39,34 +44,77 @@ class _Renderer(MarkdownIt):
 
 _MARKDOWN = _Renderer("commonmark", {"html": False}).enable("table").disable("image")
 _MARKDOWN.inline.ruler.before("emphasis", "code_like", _code_like)
-# A document is shown as it was vetted, so as plain CommonMark, in which its own links are links.
-_DOCUMENT = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 _TO_PLAIN_TEXT = MarkdownIt("commonmark", {"html": False})
 _TO_PLAIN_TEXT.inline.ruler.before("emphasis", "code_like", _code_like)
 
 
-def prose(text: str, *, is_document: bool = False) -> Markup:
-    """Render Markdown, with no raw HTML, no images, and only web or mail links."""
-    tokens = (_DOCUMENT if is_document else _MARKDOWN).parse(text[:LONGEST_PROSE])
+def prose(text: str) -> Markup:
+    """Render a description, with no raw HTML, no images, and only web or mail links."""
+    tokens = _MARKDOWN.parse(text[:LONGEST_PROSE])
+    rank_headings(tokens, 3)  # The page's own headings come first.
+    return rendered(tokens, lambda target: None)
+
+
+def rank_headings(tokens: list[Token], highest: int) -> None:
+    """Move all headings down alike, so that the highest of them has this rank."""
+    headings = [token for token in tokens if token.type.startswith("heading_")]
+    shift = highest - min((int(token.tag[1]) for token in headings), default=highest)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) + shift, 6)}"
+
+
+def rendered(tokens: list[Token], address_of: Callable[[str], str | None]) -> Markup:
+    """Make HTML of parsed Markdown. `address_of` says where a relative link leads, if anywhere."""
     for token in tokens:
-        if token.type.startswith("heading_"):
-            token.tag = f"h{min(max(int(token.tag[1]) + 1, 3), 6)}"  # The page's own headings come first.
         token.attrs.pop("style", None)  # The content security policy forbids it.
-        if token.type in ("table_open", "fence", "code_block"):
+        if token.type == "table_open":
             token.attrs["tabindex"] = "0"  # It may scroll, and a keyboard must be able to.
         if token.nesting == 1 and token.level == 0:
             token.attrs["dir"] = "auto"
-        _restrict_links(token.children or [])
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+        _restrict_links(token.children or [], address_of)
+    _label_cells(tokens)
+    return Markup(_LiteralCode().render(tokens, _MARKDOWN.options, {}))
 
 
-def _restrict_links(tokens: list[Token]) -> None:
-    """Mark web and mail links as a stranger's. Of any other link, only the text is shown."""
+class _LiteralCode(RendererHTML):
+    """Renders code with `literal`. Each method is the rule for the type of token that it is named after."""
+
+    def code_inline(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        return f"<code>{literal(tokens[idx].content)}</code>"
+
+    def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        return f'<pre tabindex="0">{self.code_inline(tokens, idx, options, env)}</pre>\n'
+
+    code_block = fence
+
+
+def _label_cells(tokens: list[Token]) -> None:
+    """Give each cell its column's title, which a phone shows beside it in place of the table's head."""
+    titles: list[str] = []
+    column = 0
+    for token, following in pairwise(tokens):
+        if token.type == "table_open":
+            titles = []
+        elif token.type == "tr_open":
+            column = 0
+        elif token.type == "th_open":
+            titles.append("".join(child.content for child in following.children or () if child.type in _TEXT))
+        elif token.type == "td_open":
+            token.attrs["data-label"] = titles[column][:_LONGEST_LABEL]
+            column += 1
+
+
+def _restrict_links(tokens: list[Token], address_of: Callable[[str], str | None]) -> None:
+    """Mark web and mail links as a stranger's. Of a link that leads nowhere, only the text is shown."""
     opened = []
     for token in tokens:
         if token.type == "link_open":
-            token.attrs["rel"] = "nofollow noopener ugc"
-            token.hidden = not _MARKDOWN.validateLink(str(token.attrs["href"]))
+            if _MARKDOWN.validateLink(target := str(token.attrs["href"])):
+                token.attrs["rel"] = "nofollow noopener ugc"
+            elif address := address_of(target):
+                token.attrs["href"] = address
+            else:
+                token.hidden = True
             opened.append(token)
         elif token.type == "link_close":
             token.hidden = opened.pop().hidden

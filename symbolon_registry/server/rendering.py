@@ -13,7 +13,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from symbolon_registry import __version__
+from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.contract.values import show
+from symbolon_registry.server.document_html import DocumentHtml
 from symbolon_registry.server.prose import (
     LONGEST_PROSE,
     literal,
@@ -25,6 +27,7 @@ from symbolon_registry.server.prose import (
 )
 from symbolon_registry.server.replies import error_reply, headers_of, status_of
 from symbolon_registry.support.errors import SymbolonError
+from symbolon_registry.support.text import plural
 
 CACHING = "private, no-cache"
 STATIC = Path(__file__).with_name("static")
@@ -32,6 +35,15 @@ STATIC = Path(__file__).with_name("static")
 # A private server's static files need a token too, so the page that asks for one carries its style inside.
 _STYLE = Markup((STATIC / "site.css").read_text(encoding="utf-8"))
 STYLE_HASH = f"sha256-{base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()}"
+
+
+def release_page(alias: Alias) -> str:
+    return f"contracts/{alias.id}/{alias.version}"
+
+
+def offer_page(offer: Alias, contract: Digest) -> str:
+    return f"offered/{contract.hex}/{offer.id}/{offer.version}"
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -41,6 +53,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals |= {"version": __version__, "style": _STYLE, "query": "", "longest_prose": LONGEST_PROSE}
+_TEMPLATES.globals["document_html"] = DocumentHtml
 _TEMPLATES.filters |= {
     "prose": prose,
     "spans": spans,
@@ -50,7 +63,9 @@ _TEMPLATES.filters |= {
     "json": show,
     "path": quote,
     "shell": shlex.quote,
-    "page": lambda alias: f"contracts/{alias.id}/{alias.version}",
+    "plural": plural,
+    "page": release_page,
+    "offer_page": offer_page,
 }
 
 

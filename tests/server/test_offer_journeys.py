@@ -146,3 +146,26 @@ def test_an_offer_whose_reply_was_lost_is_published_once(serve, member, host):
     offered = offer(ann := member("ann", proxy, "ann"))
     (listed,) = ann.result("impls", CONTRACT)["offers"]
     assert (mishaps, offered["status"], len(listed["attestations"])) == ([], "published", 1)
+
+
+def test_offers_live_in_a_bucket_behind_two_replicas(bucket, operator, serve, member, symbolon):
+    operator.publish(CONTRACT, "--index", bucket)
+    first, second = (serve(bucket, "--tokens", "tokens") for _ in range(2))
+    page = f"{second.url}/contracts/acme/words"
+    assert "Nobody has offered" in text_at(page, "offers")
+    ann, bob = member("ann", first, "ann"), member("bob", second, "bob")
+    digest = offer(ann)["implementation"]
+    offer(bob, "bob/words", f"{REFERENCE}# bob's\n")
+    bob("attest", CONTRACT, "ann/words", "--publish")
+    bob("yank", "bob/words@1", "--for", CONTRACT, "--reason", "slow")
+    said = text_at(page, "offers")
+    assert ("Attestations 2" in said, "sent by bob" in said, "bob/words@1 yanked" in said) == (True,) * 3
+    assert "acme/words @1 1 offer" in text_at(first.url, "main")
+    assert text_at(f"{first.url}/?q={digest[:19]}", "offers") == "Offers ann/words@1 for acme/words@1"
+    contract = ann.result("impls", CONTRACT)["contract"].removeprefix("sha256:")
+    assert httpx.get(f"{second.url}/offered/{contract}/ann/words/1/files/impl.py").text == REFERENCE
+    paste(symbolon, text_at(page, "use-1"))
+    assert offer_of(symbolon)["digest"] == digest
+    assert symbolon.result("call", CONTRACT, '{"text": "a b"}')["output"] == {"words": 2}
+    audit = operator.result("index", "check", bucket)
+    assert (audit["offers"], audit["attestations"], audit["problems"]) == (2, 3, [])

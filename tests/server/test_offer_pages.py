@@ -67,12 +67,13 @@ def test_a_page_shows_each_offer_with_its_evidence_and_trusts_no_key(site):
     shelf.attest(archive, failures={"example:line 2": "gave 3"}, finished="2031-05-06T00:00:00Z")
     shelf.offer("bob/plain")
     parts = [
-        "ann/fast@1 Languagepython LicenceMIT Packagesleft-pad==1.0 Generatorm-1",
+        "ann/fast@1 1 failing attestation Read its code Languagepython",
+        "LicenceMIT Packagesleft-pad==1.0 Generatorm-1",
         f"Digest{archive.digest} Signed by{key}",
         "by Ann, with the token aaaa. The server tested it then.",
         f"add acme/whole@1 --index {site.url} --digest {shelf.contract.digest} --use ann/fast@1",
         f"says it failed {key} dated 2031-05-06 example:line 2: gave 3 says it passed {key} dated 2030-01-02",
-        "bob/plain@1 Languagepython LicenceMIT Packagesnone Digest",
+        "bob/plain@1 Read its code Languagepython LicenceMIT Packagesnone Digest",
         "The server has not tested it.",
         "counts for nothing unless you trust its key",
     ]
@@ -113,6 +114,61 @@ def test_a_flood_is_cut_short_and_hides_nobody_else(site):
     anns = text.partition("ann/fast@1")[2]
     assert (anns.count("says it"), "the one failure" in anns) == (MOST_ATTESTATIONS_SHOWN, True)
     assert f"perhaps failures: {32 - MOST_ATTESTATIONS_SHOWN} more" in anns
+
+
+def test_every_one_of_more_offers_than_a_page_shows_can_be_reached(site, browser, symbolon):
+    shelf = Shelf(site, "popular")
+    digests = {f"crowd/n{n:02}@1": shelf.offer(f"crowd/n{n:02}", source=f"# {n}").digest for n in range(35)}
+    browser.open(shelf.url)
+    shown = browser.value("[...document.querySelectorAll('.offer h3 a')].map(a => a.textContent)")
+    assert (len(shown), "These are 20 of 35" in browser.text("#offers")) == (MOST_OFFERS_SHOWN, True)
+    listed = symbolon.result(*browser.text("#impls").split()[1:])["offers"]
+    assert {each["offer"]: each["digest"] for each in listed} == digests
+    pages = (text_at(f"{site.url}/?q=crowd&page={number}", "offers") for number in (1, 2))
+    assert re.findall(r"crowd/\S+", " ".join(pages)) == [*digests]
+    assert "crowd/n00@1" not in shown
+    browser.open(f"{site.url}/?q=crowd/n00")
+    for link, end in [(".hits a", ""), (".files a", "/files/impl.py")]:
+        browser.value(f"document.querySelector('{link}').click()")
+        browser.arrive(f"{site.url}/offered/{shelf.contract.digest.hex}/crowd/n00/1{end}")
+    assert browser.text("pre") == "# 0"
+
+
+def test_offers_are_counted_and_found_from_another_version_and_by_digest(site):
+    shelf = Shelf(site, "counted")
+    archive = shelf.offer("dan/one", source="# counted")
+    shelf.offer("dan/gone")
+    shelf.offers.yank(ContractId("dan/gone").at(1), "slow")
+    site.index.publish(Publication(contract("acme/counted@2"), [], {}))
+    newest = f"{site.url}/contracts/acme/counted"
+    assert "@1 has 1 offer." in text_at(newest, "offers")
+    assert re.search(r"Versions @2 \S+ @1 1 offer", text_at(newest, "main"))
+    assert "acme/counted @2 1 offer" in text_at(f"{site.url}/?q=counted", "main")
+    for query in (archive.digest, archive.digest.hex[:12].upper(), "dan/one@1"):
+        assert text_at(f"{site.url}/?q={query}", "offers") == "Offers dan/one@1 for acme/counted@1"
+    for query in (shelf.contract.digest, shelf.contract.digest.short):
+        assert "acme/counted @1" in text_at(f"{site.url}/?q={query}", "main")
+    assert "Nothing matches" in text_at(f"{site.url}/?q={'0' * 64}", "main")
+
+
+def test_a_failure_stands_beside_the_name_and_above_the_command(site):
+    shelf = Shelf(site, "refuted")
+    shelf.attest(shelf.offer("ann/fast"), failures={"property:p": "gave 3"})
+    own_page = f"{site.url}/offered/{shelf.contract.digest.hex}/ann/fast/1"
+    for text in (shelf.text(), text_at(own_page, "main")):
+        assert text.index("1 failing attestation") < text.index("gave 3") < text.index("--use ann/fast@1")
+    wrong = [f"{own_page}0", f"{own_page}x", f"{own_page}/files/none", f"{site.url}/offered/zz/ann/fast/1"]
+    assert [httpx.get(url).status_code for url in wrong] == [404] * 4
+
+
+def test_an_offer_for_a_contract_from_elsewhere_has_a_page(site):
+    shelf = Shelf(site, "unused")
+    shelf.contract = contract("far/away@1")
+    shelf.offers = site.index.offers_for(shelf.contract.digest)
+    shelf.offer("eve/guest")
+    assert shelf.contract.digest.short in text_at(f"{site.url}/?q=eve/guest", "offers")
+    text = text_at(f"{site.url}/offered/{shelf.contract.digest.hex}/eve/guest/1", "main")
+    assert ("not released here" in text, "impl.py" in text, "symbolon add" in text) == (True, True, False)
 
 
 def test_damage_costs_only_its_own_part_of_the_page_until_it_is_mended(site):

@@ -9,7 +9,7 @@ from symbolon_registry.evidence.releases import sign_release
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.protocol import Publication
-from tests.server.pages import with_manifest
+from tests.server.pages import text_at, with_manifest
 from tests.servers import symbolon_server
 from tests.support import EXAMPLES, REFERENCE, contract
 from tests.users import User
@@ -190,6 +190,18 @@ def test_behind_a_proxy_the_page_gives_the_public_address(site, browser, host):
     )
     browser.open(f"{url}/contracts/acme/words/2")
     assert f" --index {url} " in browser.text("#add")
+
+
+@pytest.mark.parametrize("path", ["contracts", "contracts/"])
+def test_the_address_above_the_contracts_leads_to_the_catalog(site, path):
+    assert httpx.get(f"{site.url}/{path}", follow_redirects=True).url == f"{site.url}/"
+
+
+def test_the_next_version_is_no_fork_and_the_terms_of_vetting_are_explained(site):
+    assert "acme/words@2 later version" in text_at(f"{site.url}/contracts/acme/words/1", "lineage")
+    second = f"{site.url}/contracts/acme/words/2"
+    assert "beta/fork@1 fork" in text_at(second, "lineage")
+    assert re.search("vacuity makes sure.*A mutant is", text_at(second, "vetting"))
 
 
 def test_an_alias_finds_its_contract(site):
