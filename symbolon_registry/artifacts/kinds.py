@@ -50,7 +50,8 @@ class Kind:
 
     def identity_in(self, manifest: bytes) -> Identity:
         if not self.read_identity:
-            raise InvalidFileError([Problem(f"this is an {self.name}, and no contract", self.manifest)])
+            problem = Problem(f"this is an {self.name}, and no contract", self.manifest)
+            raise InvalidFileError([problem], hint="`show` and `pull` take an offer's digest")
         return self.read_identity(manifest, self.manifest)
 
 

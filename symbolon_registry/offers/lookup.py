@@ -9,7 +9,7 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Ref
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located, Route
 from symbolon_registry.store.store import Origin
-from symbolon_registry.support.errors import UsageError
+from symbolon_registry.support.errors import NotFoundError, UsageError
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,12 @@ def look_up(
     if isinstance(ref, Path | Alias | ContractId) or any(
         pin.digest.startswith(ref) for pin in project.pins()
     ):
-        return locate_contract(project, ref, route) if drafts or route else project.locate_published(ref)
+        try:
+            return locate_contract(project, ref, route) if drafts or route else project.locate_published(ref)
+        except NotFoundError as error:
+            if isinstance(ref, Alias | ContractId):
+                error.hint = "; ".join(filter(None, [error.hint, "if it is an offer, add --for CONTRACT"]))
+            raise
     candidate = resolver.by_digest(ref, route)
     if candidate.archive.kind is IMPLEMENTATION:
         return OfferedCode(candidate.archive, candidate.origin)

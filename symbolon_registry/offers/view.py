@@ -38,6 +38,10 @@ class ShownEvidence:
     passed_over: int
     """How many of those that were read are missing, damaged, forged or about something else."""
 
+    @property
+    def unread(self) -> int:
+        return self.total - len(self.attestations) - self.passed_over
+
 
 @dataclass(frozen=True)
 class ShownOffer:

@@ -98,5 +98,6 @@ def test_an_offer_is_pulled_and_shown_and_never_run(
         printed = reader("show", digest[:19], "--offline").stdout
         assert ("  def run(" in printed, "\x1b" in printed) == (True, False)
         reader("store", "verify")
+    assert "--for CONTRACT" in symbolon.error("show", "ann/words", *at)["hint"]
     assert symbolon.error("show", "ann/wrods", "--for", CONTRACT, *at)["code"] == "not_found"
     assert symbolon.error("show", digest, "--for", CONTRACT, *at, status=2)["code"] == "usage"

@@ -112,6 +112,7 @@ def test_a_flood_is_cut_short_and_hides_nobody_else(site):
     assert text.count("--use a") == MOST_OFFERS_SHOWN
     assert f"These are {MOST_OFFERS_SHOWN} of 31" in text
     anns = text.partition("ann/fast@1")[2]
+    assert anns.startswith(" 1 failing attestation not all evidence is shown")
     assert (anns.count("says it"), "the one failure" in anns) == (MOST_ATTESTATIONS_SHOWN, True)
     assert f"perhaps failures: {32 - MOST_ATTESTATIONS_SHOWN} more" in anns
 

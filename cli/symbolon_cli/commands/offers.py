@@ -56,7 +56,7 @@ def impls(app: App, ref: Ref, policy: Path | None, index: str | None) -> "Answer
 
 def _impls_lines(result: "ops.impls.ImplsResult") -> Iterator[Line]:
     if not result.offers:
-        yield f"None of your indexes has an offer for {result.alias}"
+        yield f"No offer was found for {result.alias}"
         yield faint(f"{as_command('offer', 'DIR', '--as', 'NAME')} makes one")
     for each in result.offers:
         yield [strong(each.offer), f" at {each.index}  ", faint(each.digest.short)]
