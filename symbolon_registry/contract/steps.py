@@ -1,21 +1,29 @@
-"""The `steps` convention, by which a contract describes an object with state.
+"""The `steps` convention, by which a contract describes an object with state, or a whole module.
 
     input:   {"new": {"capacity": 2}, "steps": [{"call": "get", "args": {"key": "a"}}]}
     output:  {"results": [{"raises": "KeyError"}]}
 
 An input is a scenario: the arguments of the constructor, and the calls to make of the new object. The output
-has one result for each step, with its `value` or with the name of what it `raises`. Only this module knows
-those forms, apart from the hosts that play a scenario, which must stand alone.
+has one result for each step, with its `value` or with the name of what it `raises`.
+
+A module is an object with no constructor, so its scenarios have no `new`. A step with `"on": 0` is a call of
+what the first step returned, and an argument `{"$result": 0}` passes that.
+
+Only this module knows those forms, apart from the hosts that play a scenario, which must stand alone.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from symbolon_registry.contract.changed_arguments import CHANGED
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.support.errors import Problem
 
 NEW, STEPS, RESULTS = "new", "steps", "results"
+CALL, ARGS, ON = "call", "args", "on"
+VALUE, RAISES = "value", "raises"
+EARLIER_RESULT, MAKE = "$result", "$make"
 
 _MOST_STEPS_SHOWN = 30
 _LONGEST_PART = 200
@@ -27,21 +35,28 @@ class Step:
     """The name of a method or an attribute."""
     args: Any = None
     """The arguments by name, or a list of them by position. None if the step states none."""
+    on: Any = None
+    """The number of the step whose result is called, from 0. None for the scenario's own object."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"call": self.call} if self.args is None else {"call": self.call, "args": self.args}
+        members = {CALL: self.call, ON: self.on, ARGS: self.args}
+        return {name: member for name, member in members.items() if member is not None}
 
     def __str__(self) -> str:
-        return f"{_name_shown(self.call)}({_arguments_shown(self.args)})"
+        receiver = "" if self.on is None else f"${show(self.on):.20}."
+        return f"{receiver}{_name_shown(self.call)}({_arguments_shown(self.args)})"
 
 
 @dataclass(frozen=True)
 class StepResult:
     value: Any = None
     raises: str | None = None
+    changed: Any = None
+    """The arguments that the step has changed, by name."""
 
     def __str__(self) -> str:
-        return f"raises {_name_shown(self.raises)}" if self.raises else _shortened(show(self.value))
+        ending = f"raises {_name_shown(self.raises)}" if self.raises else _shortened(show(self.value))
+        return f"{ending} and leaves {_arguments_shown(self.changed)}" if self.changed else ending
 
 
 @dataclass(frozen=True)
@@ -58,11 +73,16 @@ class Scenario:
             isinstance(each, dict) and "call" in each for each in steps
         ):
             return None
-        return cls(value.get(NEW), [Step(str(each["call"]), each.get("args")) for each in steps])
+        return cls(value.get(NEW), [Step(str(each["call"]), each.get(ARGS), each.get(ON)) for each in steps])
 
     def to_json(self) -> dict[str, Any]:
         steps = {STEPS: [step.to_json() for step in self.steps]}
         return steps if self.new is None else {NEW: self.new} | steps
+
+    @property
+    def functions(self) -> list[str]:
+        """In a module's scenario: the functions and classes that its steps name."""
+        return list(dict.fromkeys(step.call.partition(".")[0] for step in self.steps if step.on is None))
 
     def followed_by(self, step: Step) -> Self:
         return replace(self, steps=[*self.steps, step])
@@ -77,7 +97,9 @@ class Scenario:
             return None
         if not all(map(_is_result, results)):
             return None
-        return [StepResult(each.get("value"), each.get("raises") or None) for each in results]
+        return [
+            StepResult(each.get("value"), each.get(RAISES) or None, each.get(CHANGED)) for each in results
+        ]
 
 
 def _is_result(result: Any) -> bool:
@@ -103,7 +125,7 @@ def with_steps(problem: Problem, tolerance: float) -> Problem:
     expected = _plain_results(scenario, problem.expected_json)
     if actual is None or (problem.expected_json and expected is None):
         return replace(problem, steps=None)
-    lines = [f"new({_arguments_shown(scenario.new)})"]
+    lines = [] if scenario.new is None else [f"new({_arguments_shown(scenario.new)})"]
     for place, (step, result) in enumerate(zip(scenario.steps, actual, strict=True)):
         lines.append(f"{step} {result}" if result.raises else f"{step} -> {result}")
         if expected and not same(vars(expected[place]), vars(result), tolerance):
@@ -120,7 +142,7 @@ def _plain_results(scenario: Scenario, answer: Mapping[str, Any] | None) -> list
     results = scenario.results_in(output)
     if results is None or len(output) > 1:
         return None
-    return results if all(each.keys() <= {"value", "raises"} for each in output[RESULTS]) else None
+    return results if all(each.keys() <= {VALUE, RAISES, CHANGED} for each in output[RESULTS]) else None
 
 
 def _arguments_shown(arguments: Any) -> str:

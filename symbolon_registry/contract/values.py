@@ -1,9 +1,10 @@
-"""Comparing JSON values as the format does: `2` is `2.0`, `1` is not `true`, and key order is free."""
+"""Comparing JSON values as the format does: `2` is `2.0`, `1` is not `true`, and key order is free.
+
+A contract that `init` writes gets a copy of this file, so that its properties judge as the engine does.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-
-from symbolon_registry.support.visible import visible_json
 
 USUAL_TOLERANCE = 1e-9
 """A manifest's `float_rel_tol`, unless it states another."""
@@ -32,6 +33,8 @@ ABSENT = _Absent()
 
 def show(value: Any) -> str:
     """Spell a value as one line of JSON."""
+    from symbolon_registry.support.visible import visible_json  # A copy shows nothing, and so stands alone.
+
     return repr(value) if value is ABSENT else visible_json(value)
 
 

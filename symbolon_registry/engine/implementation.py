@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
+from symbolon_registry.artifacts.kinds import IMPLEMENTATION
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.schema_tree import input_members
 from symbolon_registry.contract.steps import STEPS
@@ -130,8 +131,11 @@ class Implementation:
             )
 
 
-def parse_implementation(spec: str | Sequence[str], base: Path) -> Implementation:
-    """Read an IMPL, which is one text or the words of a command. Relative paths are taken from `base`."""
+def parse_implementation(spec: str | Sequence[str], base: Path, call: str | None = None) -> Implementation:
+    """Read an IMPL, which is one text or the words of a command. Relative paths are taken from `base`.
+
+    If it is to be called by `steps`, a bare name or a JavaScript file is a module, and no program.
+    """
     base = base.absolute()
     if not isinstance(spec, str):
         return Implementation(shlex.join(spec), base, command=tuple(spec))
@@ -146,6 +150,10 @@ def parse_implementation(spec: str | Sequence[str], base: Path) -> Implementatio
         return Implementation(spec, base, named[1], named[2])
     file, function = named.groups() if named and named[1].endswith(".py") else (spec, None)
     path = Path(os.path.abspath(base / os.path.expanduser(file)))
+    if os.path.isfile(path / "__init__.py") and not os.path.exists(path / IMPLEMENTATION.manifest):
+        return Implementation(spec, path.parent, str(path / "__init__.py"))
+    if call == STEPS and (module := _module(spec, path, base)):
+        return module
     if os.path.isdir(path):
         return _folder(spec, path)
     if os.path.isfile(path) and path.suffix == ".py":
@@ -215,6 +223,18 @@ def _node_export(spec: str, base: Path) -> Implementation | None:
             f"no node_modules holds {module}", hint=f"run {as_command('install', module, program='npm')}"
         )
     return None
+
+
+def _module(spec: str, path: Path, base: Path) -> Implementation | None:
+    """Read a module with no name after it. A name that both Python and npm could have is decided later."""
+    if os.path.isfile(path) and spec.endswith(NODE_FILES):
+        return Implementation(spec, path.parent, str(path), kind="node")
+    if os.path.exists(path / IMPLEMENTATION.manifest) or spec.endswith(_FILE_ENDINGS):
+        return None
+    if re.fullmatch(_NAME, spec):
+        return Implementation(spec, base, spec)
+    is_package = re.fullmatch(r"@?\w[\w./-]*", spec) and folder_with_package(spec, base, Path(base.anchor))
+    return Implementation(spec, base, spec, kind="node") if is_package or spec.startswith("node:") else None
 
 
 def _words(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.contract.changed_arguments import result_members
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.schema_tree import input_members, read_tree
 from symbolon_registry.contract.steps import NEW, STEPS, Scenario, Step
@@ -41,7 +42,7 @@ def convention_named(call: str | None, archive: Archive) -> Convention:
         raise UsageError(
             f"`{unknown}` is neither a way to call nor a member of the input of {alias}", hint=hint
         )
-    results = list(read_tree(archive.files, "Output").members)
+    results = result_members(read_tree(archive.files, "Output").members)
     return AsFunction(positions, results[0] if len(results) == 1 else None)
 
 

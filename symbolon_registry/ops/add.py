@@ -361,7 +361,7 @@ def _binding(spec: str, calling: Calling, access: Access, root: Path) -> Binding
     is_in_file = re.search(r"\.(py|[mc]?[jt]s):", spec)
     file, colon, function = spec.rpartition(":") if is_in_file else (spec, "", "")
     # With --project, a path that is not here may be meant from there.
-    implementation = parse_implementation(spec, Path.cwd() if os.path.exists(file) else root)
+    implementation = parse_implementation(spec, Path.cwd() if os.path.exists(file) else root, calling.call)
     implementation.called_with(calling)
     words = [rebased(word) for word in implementation.command]
     refuse_password(words)

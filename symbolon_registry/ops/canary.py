@@ -115,7 +115,7 @@ def check(
     access: Access,
 ) -> CanaryResult:
     """Test against the true contract. After a failure, see whether it gives the planted answer."""
-    implementation, canary = implementation_of(words).called_with(calling), Canary.read(record)
+    implementation, canary = implementation_of(words, calling.call).called_with(calling), Canary.read(record)
     try:
         found = admission.runnable(project.resolver.locate(DigestPrefix(canary.contract)))
     except NotFoundError:

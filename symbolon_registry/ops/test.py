@@ -40,7 +40,7 @@ def test(
     code: NamedCode,
     purpose: Purpose,
 ) -> ImplementationReport:
-    implementation = implementation_of(code.words).called_with(code.calling)
+    implementation = implementation_of(code.words, code.calling.call).called_with(code.calling)
     contract = admission.runnable(project.locate(ref))
     for warning in altered_texts(ref if isinstance(ref, Path) else contract.archive.files):
         engine.observer.warn(warning)

@@ -202,7 +202,7 @@ def _target(project: ProjectFolder, pin: Pin, *, stay: bool, repin: bool) -> Res
 
 def _warn_of_stale_pin(project: ProjectFolder, move: PinUpdate, binding: Binding) -> None:
     try:
-        parse_implementation(binding.impl, project.root).require_pin(move.new_digest)
+        parse_implementation(binding.impl, project.root, binding.call).require_pin(move.new_digest)
     except StalePinError as error:
         project.resolver.observer.warn(f"{error.message}; {error.hint}")
     except SymbolonError as error:

@@ -15,6 +15,7 @@ import watchfiles
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.names import Alias, Ref
+from symbolon_registry.contract.steps import STEPS
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
@@ -158,7 +159,8 @@ class _WatchedTest:
         self._used = _folders_named(words, Path.cwd()) | _narrow(access.allow_read)
         self._project = project
         self._words = " ".join(words)
-        self._root = project_around(implementation_of(words).folder).resolve()
+        # Read as for `--call steps`, which also takes a bare module. The folder is the same either way.
+        self._root = project_around(implementation_of(words, STEPS).folder).resolve()
         self._named = [ref.resolve()] if isinstance(ref, Path) else []
         self._mentions = Mentions(self._root)
 

@@ -78,7 +78,7 @@ def _folder_outside(binding: Binding, root: Path) -> str | None:
     if binding.use:
         return None
     try:
-        folder = parse_implementation(binding.impl, root).folder
+        folder = parse_implementation(binding.impl, root, binding.call).folder
     except SymbolonError:  # It cannot run either, and the run says why.
         return None
     if folder.is_relative_to(root):

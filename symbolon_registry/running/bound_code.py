@@ -30,8 +30,8 @@ def bound_code(
         return
     access = access_for(project, alias, binding, typed)
     calling = Calling(binding.call, tuple(binding.raises.items()))
-    implementation = parse_implementation(with_saved_login(project, binding.impl), project.root).called_with(
-        calling
-    )
+    implementation = parse_implementation(
+        with_saved_login(project, binding.impl), project.root, binding.call
+    ).called_with(calling)
     with own_grants(project, engine, implementation, Provenance.NAMED, access) as grants:
         yield implementation, grants

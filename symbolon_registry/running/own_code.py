@@ -15,9 +15,9 @@ from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.hints import as_command
 
 
-def implementation_of(words: Sequence[str]) -> Implementation:
+def implementation_of(words: Sequence[str], call: str | None = None) -> Implementation:
     """Parse an IMPL from the command line: one text, or the words of a command."""
-    return parse_implementation(words[0] if len(words) == 1 else words, Path.cwd())
+    return parse_implementation(words[0] if len(words) == 1 else words, Path.cwd(), call)
 
 
 @contextmanager

@@ -98,9 +98,10 @@ def test_a_result_that_is_no_data_is_no_refusal(value):
 
 
 def test_the_module_stands_alone_under_python_3_8():
-    tree = ast.parse(Path(calling.__file__).read_text(), feature_version=(3, 8))
-    modules = [each.name for node in ast.walk(tree) if isinstance(node, ast.Import) for each in node.names]
-    modules += [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    files = Path(calling.__file__).parent.glob("*.py")
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 8)))]
+    modules = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     assert set(modules) <= {*sys.stdlib_module_names, "annotationlib"}
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from symbolon_registry.engine.hosts.calling.refusals import refusal_in
 from symbolon_registry.engine.judge.differences import differs
 from symbolon_registry.engine.protocol import Call
-from symbolon_registry.engine.worker.search.refusals import refusal_in
 from tests.support import PROPERTIES, REFERENCE, changed, write_contract, write_files
 
 BEYOND_THE_SPEC = '"\\n" in data["text"]'

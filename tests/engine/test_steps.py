@@ -104,6 +104,8 @@ def test_the_step_that_is_blamed_is_the_one_that_fails_the_check(right, given, t
     expected, actual = (
         {"output": {"results": [{"value": each} for each in side]}} for side in (right, given)
     )
-    problem = Problem("", input={"steps": [{"call": "read"}] * 2}, expected_json=expected, actual_json=actual)
+    problem = Problem(
+        "", input={"new": {}, "steps": [{"call": "read"}] * 2}, expected_json=expected, actual_json=actual
+    )
     lines = with_steps(problem, tolerance).steps.splitlines()
     assert (len(lines) - 1, "expected" in lines[-1]) == (blamed, True)

@@ -24,7 +24,7 @@ from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
 from symbolon_registry.engine.hosts.calling import STEPS
-from symbolon_registry.engine.judge.differences import SIGNS_OF_A_BUG
+from symbolon_registry.engine.hosts.calling.refusals import SIGNS_OF_A_BUG
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.text import plural, shorten
 

@@ -46,7 +46,7 @@ def reference_files(
         how=literal(how),
         member=f", member={literal(member)}" if member else "",
     )
-    files = {REFERENCE: entrypoint.encode(), CALLING: Path(calling.__file__).read_bytes()}
+    files = {REFERENCE: entrypoint.encode(), **_calling_files()}
     for path, content in needs.files.items():
         _require_fit(path)
         files[f"{_FOLDER}/{path}"] = content
@@ -58,7 +58,15 @@ def reference_files(
 
 def is_glue(path: str, files: Mapping[str, bytes]) -> bool:
     """Whether a file of a generated reference only calls the author's code, and so is no place for a slip."""
-    return CALLING in files and (path == CALLING or (path == REFERENCE and b"\ndef " not in files[path]))
+    if path == REFERENCE:
+        return b"\ndef " not in files[path] and any(each.startswith(CALLING) for each in files)
+    return path.startswith(CALLING)
+
+
+def _calling_files() -> dict[str, bytes]:
+    return {
+        f"{CALLING}/{file.name}": file.read_bytes() for file in Path(calling.__file__).parent.glob("*.py")
+    }
 
 
 def _require_fit(path: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from symbolon_registry.contract.changed_arguments import result_members, split_changes
 from symbolon_registry.contract.values import same
 from symbolon_registry.engine.calls.interface import Shape
 from symbolon_registry.engine.calls.meanings import Meaning, in_other_form, marked, respelled
@@ -60,9 +61,11 @@ class LooseResult:
 
     def _readings(self, members: list[str]) -> list[Any]:
         """A bare result fills an `Output` that has one member."""
+        (value, changes), members = split_changes(self.value), result_members(members)
         if len(members) != 1:
-            return [self.value]
-        filled = {members[0]: self.value}
-        if not isinstance(self.value, dict):
+            return [value | changes if changes and isinstance(value, dict) else value]
+        filled = {members[0]: value} | changes
+        if not isinstance(value, dict):
             return [filled]
-        return [self.value, filled] if members[0] in self.value else [filled, self.value]
+        whole = value | changes if changes else value
+        return [whole, filled] if members[0] in value else [filled, whole]

@@ -19,6 +19,8 @@ Place = Sequence[str | int]
 Meaning = tuple[list[str | int], str]
 EXCEPTION = "exception"
 """The kind of a step's `raises`. The names of the class and of its bases follow it, after spaces."""
+OBJECT = "object"
+"""The kind of an object's face. The names of its optional members follow it, after spaces."""
 
 
 def _duration(text: str) -> timedelta:
@@ -96,6 +98,32 @@ class MeantTuple(dict[str, Any]):
     """The members of a named tuple, which is a list just as well."""
 
 
+class MeantObject(dict[str, Any]):
+    """The public face of an object. A port may spell its names in camel case."""
+
+    optional: Sequence[str] = ()
+    """The members that its class supplies, such as properties. They count only where they are expected."""
+
+    def __or__(self, other: Any) -> Any:
+        return self.spelled({name: name for name in self}, other)
+
+    def like(self, expected: dict[str, Any]) -> "MeantObject":
+        """Name the members as `expected` does, and drop the optional ones that it lacks."""
+        from symbolon_registry.engine.hosts.calling.signatures import camel_case  # Few results are objects.
+
+        theirs = {camel_case(name): name for name in expected if name not in self}
+        names = {name: theirs.get(name, name) for name in self}
+        return self.spelled(
+            {own: name for own, name in names.items() if name in expected or own not in self.optional}
+        )
+
+    def spelled(self, names: dict[str, str], more: Any = ()) -> "MeantObject":
+        copy = MeantObject({name: self[own] for own, name in names.items()})
+        copy.update(more)
+        copy.optional = self.optional
+        return copy
+
+
 def marked(output: Any, meanings: Iterable[Meaning]) -> Any:
     """Return a copy of `output` whose values know what they were. A place that is not there is ignored."""
     kinds = {tuple(path): kind for path, kind in meanings}
@@ -104,6 +132,9 @@ def marked(output: Any, meanings: Iterable[Meaning]) -> Any:
         kind = kinds.get(path)
         if isinstance(value, dict):
             members = {key: mark(item, (*path, key)) for key, item in value.items()}
+            if kind and kind.split()[0] == OBJECT:
+                members = MeantObject(members)
+                members.optional = kind.split()[1:]
             return MeantTuple(members) if kind == "named tuple" else members
         if isinstance(value, list):
             items = [mark(item, (*path, place)) for place, item in enumerate(value)]
@@ -122,6 +153,8 @@ def respelled(actual: Any, expected: Any) -> Any:
         return expected
     if isinstance(actual, MeantTuple) and isinstance(expected, list):
         actual = list(actual.values())
+    if isinstance(actual, MeantObject) and isinstance(expected, dict):
+        actual = actual.like(expected)
     if isinstance(actual, dict) and isinstance(expected, dict):
         return {key: respelled(item, expected.get(key)) for key, item in actual.items()}
     if type(actual) is list and isinstance(expected, list):

@@ -1,12 +1,13 @@
 """Makes an implementation's exceptions count as others, for `--raises THEIRS=OURS`, in any language."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
 from symbolon_registry.contract.steps import Scenario, raising_results
 from symbolon_registry.engine.calls.meanings import EXCEPTION
+from symbolon_registry.engine.hosts.python_host import NULL_DEREFERENCE
 from symbolon_registry.engine.protocol import Raised, Reply, Returned
 
 Renames = Sequence[tuple[str, str]]
@@ -32,8 +33,12 @@ def _with_steps_renamed(reply: Returned, renames: Renames) -> Returned:
     return replace(reply, output=output, meanings=meanings)
 
 
-def _counted_as(names: Iterable[str], renames: Renames) -> list[str]:
-    """List the exceptions that one with these class names counts as."""
+def _counted_as(names: Sequence[str], renames: Renames) -> list[str]:
+    """List the exceptions that one with these class names counts as.
+
+    A null dereference is a bug that only shares its class with a refusal, so it is renamed only by that name.
+    """
+    names = [NULL_DEREFERENCE] if NULL_DEREFERENCE in names else names
     return [ours for name in names for theirs, ours in renames if _is_named(name, theirs)]
 
 

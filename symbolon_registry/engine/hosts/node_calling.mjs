@@ -1,15 +1,16 @@
-// Calls ordinary JavaScript with JSON, and turns its results into JSON. It is the counterpart of calling.py.
+// Calls ordinary JavaScript with JSON. It is the counterpart of calling/target.py and calling/steps.py.
 
-const MAX_DEPTH = 100;
-const MAX_ITEMS = 1_000_000;
+import { Maker, NO_RESULT, exported } from "./node_making.mjs";
+import { CallingError, camelCase, classNames, faceOf, isClass, isObject, memberName, plain, toJson } from "./node_results.mjs";
 
-/** The code cannot be called in this way, or its result is no data. That is never a refusal. */
-export class CallingError extends Error {}
+export { CallingError, classNames };
 
-/** A function, a class, or a method together with what it is called on. */
+/** A function, a class, a module, or a method together with what it is called on. */
 export class Target {
   /** Looks up `name`, `Class.method` or `instance.method` among a module's exports. Null if it is not there. */
   static find(exports, name, choice) {
+    choice = { ...choice, exports };
+    if (!name) return new Target(null, () => exports, choice);
     const path = name.split(".");
     const last = path.pop();
     // What a CommonJS module exports lies below `default`.
@@ -24,13 +25,14 @@ export class Target {
     return typeof only === "function" && only.name === name ? new Target(only, () => undefined, choice) : null;
   }
 
-  constructor(callee, receiver, { call, members }) {
-    Object.assign(this, { callee, receiver, call, members });
+  constructor(callee, receiver, { call, members, watches, exports }) {
+    Object.assign(this, { callee, receiver, call, members, watches, exports });
   }
 
   /** Guesses from the parameters how it should be called, for a hint. */
   likelyCall() {
     const { callee, members } = this;
+    if (!callee) return "steps";
     if (members.includes("steps") && (isClass(callee) || Object.hasOwn(callee, "prototype"))) return "steps";
     const names = parametersOf(callee);
     if (!members.length) return null;
@@ -42,50 +44,90 @@ export class Target {
     if (!this.call) return { output: plain(await this.callee.call(this.receiver(), input), []) };
     if (!isObject(input)) throw new CallingError("could not be called: the input is no object");
     const meanings = [];
-    if (this.call === "steps") return { output: await play(this.callee, input, meanings), meanings };
+    const maker = new Maker(this.exports, this.watches, { construct, callMethod });
+    if (this.call === "steps") return { output: await play(this.callee, input, maker, meanings), meanings };
+    const members = maker.made(input);
+    const changesIn = maker.watch(members);
     const values =
       this.call === "keywords"
-        ? (byName(this.callee, input) ?? [input])
-        : this.call.split(",").filter(Boolean).map((name) => input[name]);
+        ? (byName(this.callee, members) ?? [members])
+        : this.call.split(",").filter(Boolean).map((name) => members[name]);
     const result = isClass(this.callee) ? new this.callee(...values) : this.callee.apply(this.receiver(), values);
-    return { output: toJson(await result, meanings, []), meanings };
+    const own = [];
+    const output = toJson(await result, own, []);
+    const changes = changesIn(meanings, []);
+    if (!changes.$changed) return { output, meanings: own };
+    meanings.push(...own.map(([path, kind]) => [["$value", ...path], kind]));
+    return { output: { $value: output, ...changes }, meanings };
   }
 }
 
 // Steps
 
-/** Makes an instance and plays the steps. Only the constructor can refuse the whole input. */
-async function play(kind, { new: given, steps }, meanings) {
+/** Plays the steps on a new instance of `kind`, or else on the module. Only a constructor can refuse the input. */
+async function play(kind, { new: given, steps }, maker, meanings) {
   if (!Array.isArray(steps) || !steps.every((step) => isObject(step) && "call" in step)) {
     throw new CallingError('could not be called: the input needs "steps", each with a "call"');
   }
-  const values = stepArguments(kind, given, /^(opt(ion)?s?|config|settings|params|props)$/i);
-  const instance = Object.hasOwn(kind, "prototype") ? new kind(...values) : await kind(...values);
+  const instance = kind && (await construct(kind, maker.made(given)));
   const results = [];
-  for (const [place, step] of steps.entries()) {
+  for (const [place, { call, args, on }] of steps.entries()) {
+    const path = ["results", place];
+    let [returned, result, changesIn] = [NO_RESULT, {}, () => ({})];
     try {
-      results.push({ value: toJson(await takeStep(instance, step), meanings, ["results", place, "value"]) });
+      const { holder, member } = find(on == null ? instance : maker.resultOf(on), String(call), on == null && !kind, maker);
+      const made = maker.made(args);
+      changesIn = maker.watch(made);
+      const value = await takeStep(holder, member, call, made);
+      // A method that returns its own object, to chain, gives null. A new iterable is kept for later steps.
+      const isKept = isClass(member) && Symbol.iterator in value && !(value instanceof Map || value instanceof Set);
+      const stored = isKept && Object.entries(value).filter(([, item]) => typeof item !== "function");
+      const shown = isKept ? faceOf(value, meanings, [...path, "value"], stored) : undefined;
+      result = { value: shown ?? toJson(value === holder ? null : value, meanings, [...path, "value"]) };
+      returned = value;
     } catch (error) {
       if (error instanceof CallingError) throw error;
       const names = classNames(error);
-      meanings.push([["results", place, "raises"], ["exception", ...names, "Exception"].join(" ")]);
-      results.push({ raises: names[0] });
+      meanings.push([[...path, "raises"], ["exception", ...names, "Exception"].join(" ")]);
+      result = { raises: names[0] };
     }
+    maker.results.push(returned);
+    results.push({ ...result, ...changesIn(meanings, path) });
   }
   return { results };
 }
 
-/** Calls a method or reads a property. A method that returns its instance, to chain, gives null. */
-async function takeStep(instance, { call, args }) {
-  const name = [String(call), camelCase(String(call))].find((each) => each in Object(instance));
-  if (name === undefined) throw new CallingError(`could not be called: it has no method \`${call}\``);
-  const method = instance[name];
-  if (typeof method !== "function") {
-    if (!Object.keys(args ?? {}).length) return method;
-    throw new CallingError(`could not be called: \`${call}\` is no method, so it takes no arguments`);
+function construct(kind, given) {
+  const values = stepArguments(kind, given, /^(opt(ion)?s?|config|settings|params|props)$/i);
+  return Object.hasOwn(kind, "prototype") ? new kind(...values) : kind(...values);
+}
+
+function callMethod(instance, call, args) {
+  const { holder, member } = find(instance, call, false);
+  return takeStep(holder, member, call, args);
+}
+
+/** Finds what a step names: an export, or a member of an object or of its class. */
+function find(receiver, call, isExport, maker) {
+  if (isExport) {
+    const found = exported(maker.exports, call);
+    if (found) return found;
+    throw new CallingError(`could not be called: it has no function or class \`${call}\``);
   }
-  const result = await method.apply(instance, stepArguments(method, args));
-  return result === instance ? null : result;
+  for (const holder of receiver == null ? [] : [receiver, receiver.constructor ?? {}]) {
+    const name = memberName(holder, call);
+    const isStatic = holder !== receiver;
+    if (name && (!isStatic || isClass(holder) && holder !== Object)) return { holder, member: holder[name] };
+  }
+  throw new CallingError(`could not be called: it has no method \`${call}\``);
+}
+
+/** Makes an instance, calls a function, or gives the value of a property. */
+function takeStep(holder, member, call, args) {
+  if (isClass(member)) return construct(member, args);
+  if (typeof member === "function") return member.apply(holder, stepArguments(member, args));
+  if (!Object.keys(args ?? {}).length) return member;
+  throw new CallingError(`could not be called: \`${call}\` is no method, so it takes no arguments`);
 }
 
 /** Passes arguments by name, as one object where the code takes one, or else in their order. */
@@ -126,9 +168,18 @@ function byName(callee, members) {
   if (!others.length) return values.length || names[0] !== "" ? values : null;
   const options = names.findIndex((name, place) => place >= values.length && /^(opt(ion)?s|)$/.test(name));
   if (!values.length || options < 0) return null;
-  values[options] = Object.fromEntries(others);
+  // In `put(key, val, options)`, a member named `value` is meant for `val`, which would otherwise get nothing.
+  for (let place = 0; place < options && others.length; place += 1) {
+    if (place in values) continue;
+    const alike = others.findIndex(([name]) => name.startsWith(names[place]) || names[place].startsWith(name));
+    if (alike >= 0 || !hasDefault(callee, place)) values[place] = others.splice(Math.max(alike, 0), 1)[0][1];
+  }
+  if (others.length) values[options] = Object.fromEntries(others);
   return values;
 }
+
+/** `length` counts the parameters before the first that has a default. */
+const hasDefault = (callee, place) => place >= callee.length;
 
 /** The place of the parameter that is named like a member, or -1. */
 function placeOf(callee, member) {
@@ -166,94 +217,3 @@ function readParameters(callee) {
   }
   return parts.filter((part) => part.trim()).map((part) => /^[\p{ID_Continue}$.]*/u.exec(part.trim())[0]);
 }
-
-// Results
-
-/** Returns a copy that is made of JSON values. `meanings` gets `[path, kind]` for a Date, a Set or a BigInt. */
-function toJson(value, meanings, path) {
-  if (value === undefined) return null;
-  if (typeof value === "bigint") {
-    if (Number.isSafeInteger(Number(value))) return Number(value);
-    meanings.push([path, "decimal"]);
-    return String(value);
-  }
-  if (typeof value !== "object" || value === null) return plain(value, path);
-  if (path.length > MAX_DEPTH) throw new CallingError(`returned values nested deeper than ${MAX_DEPTH} levels`);
-  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
-  if (value instanceof Date) {
-    if (Number.isNaN(value.getTime())) throw notJson("an invalid Date", path);
-    meanings.push([path, "datetime"]);
-    return value.toISOString();
-  }
-  const below = (item, key) => toJson(item, meanings, [...path, key]);
-  if (typeof value.toJSON === "function") return toJson(value.toJSON(), meanings, path);
-  if (value instanceof Set) meanings.push([path, "set"]);
-  if (Symbol.iterator in value && !(value instanceof Map)) return itemsOf(value, path).map(below);
-  if (Symbol.asyncIterator in value || NO_DATA.some((kind) => value instanceof kind)) {
-    throw notJson(`a ${value.constructor?.name || "stream"}`, path);
-  }
-  const members = value instanceof Map ? membersOfMap(value, path) : Object.entries(value);
-  const kept = members.filter(([, item]) => item !== undefined && typeof item !== "function");
-  return Object.fromEntries(kept.map(([key, item]) => [key, below(item, key)]));
-}
-
-/** What these hold is in no member, so each would pass for `{}`. */
-const NO_DATA = [ArrayBuffer, Boolean, DataView, Error, Number, Promise, RegExp, WeakMap, WeakSet];
-
-/** Keys become text, and no two may become the same. What is undefined under a key is null. */
-function membersOfMap(map, path) {
-  const members = new Map();
-  for (const [key, item] of map) {
-    const name = toJson(key, [], path);
-    if (name !== null && typeof name === "object") throw notJson("a Map with an object for a key", path);
-    if (members.has(String(name))) throw notJson(`a Map with two keys that are both "${name}"`, path);
-    members.set(String(name), item ?? null);
-  }
-  return [...members];
-}
-
-function itemsOf(iterable, path) {
-  const items = [];
-  for (const item of iterable) {
-    if (items.push(item) > MAX_ITEMS) throw notJson("more than 1,000,000 items", path);
-  }
-  return items;
-}
-
-/** Returns `value` if it is plain JSON. As in `JSON.stringify`, a member that is undefined is not there. */
-function plain(value, path) {
-  if (typeof value === "string" && /\p{Surrogate}/u.test(value)) throw notJson("a lone surrogate", path);
-  if (value === null || ["string", "boolean"].includes(typeof value) || Number.isFinite(value)) return value;
-  if (typeof value !== "object") {
-    throw notJson(["number", "undefined"].includes(typeof value) ? String(value) : `a ${typeof value}`, path);
-  }
-  if (path.length > MAX_DEPTH) throw new CallingError(`returned values nested deeper than ${MAX_DEPTH} levels`);
-  if (Array.isArray(value)) {
-    for (const [place, item] of value.entries()) plain(item, [...path, place]);
-  } else if ([Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-    for (const [key, item] of Object.entries(value)) if (item !== undefined) plain(item, [...path, key]);
-  } else {
-    throw notJson(`a ${value.constructor?.name}`, path);
-  }
-  return value;
-}
-
-function notJson(what, path) {
-  const place = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${part}`)).join("");
-  const at = place ? ` at \`${place.replace(/^\./, "").slice(0, 200)}\`` : "";
-  return new CallingError(`returned ${what}${at}, which is not plain JSON`);
-}
-
-/** Lists the names of what was thrown: any `name` that it was given, its class, and the bases. */
-export function classNames(error) {
-  if (!(error instanceof Error)) return ["Error"];
-  const names = Object.hasOwn(error, "name") ? [error.name] : [];
-  for (let each = Object.getPrototypeOf(error); each !== Object.prototype; each = Object.getPrototypeOf(each)) {
-    names.push(each.constructor.name);
-  }
-  return [...new Set([...names, error.name])].filter((name) => /^[A-Za-z_]\w*$/.test(name));
-}
-
-const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-const isClass = (value) => Object.getOwnPropertyDescriptor(value, "prototype")?.writable === false;
-const camelCase = (name) => name.replace(/(?<=[^_])_([a-z])/g, (_, letter) => letter.toUpperCase());

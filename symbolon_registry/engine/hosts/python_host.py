@@ -1,7 +1,8 @@
 """Serves a Python function over JSON Lines: `python python_host.py TARGET FUNCTION CHOICE [IMPORT_PATH...]`.
 
 It runs under the user's interpreter, so it uses only the standard library, as of Python 3.8. Its first line
-says whether the function loaded. CHOICE is JSON: the `--call`, and the names of the input's members.
+says whether the function loaded. CHOICE is JSON: the `--call`, the names of the input's members, and whether
+changes to arguments count. With an empty FUNCTION the module itself is served.
 Workers share its rules for what a function may return and raise.
 """
 
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 STANDARD_LIBRARY = "-"
 """Stands for the standard library among the import paths. Installed packages come after them all."""
 
-CALLING = os.path.join(os.path.dirname(__file__), "calling.py")
+CALLING = os.path.join(os.path.dirname(__file__), "calling", "")
+
+NULL_DEREFERENCE = "NullDereference"
+"""A host lists this among the bases of an error that came of using None, null or undefined as a value."""
 
 _MOST_FRAMES = 12
 _MAX_DEPTH = 100
@@ -131,6 +135,8 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     message = str(error)[:2000].encode(errors="replace").decode()
     # A property may catch a class of the standard library, such as `json.JSONDecodeError`.
     bases += [f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1]]
+    if isinstance(error, (TypeError, AttributeError)) and "'NoneType'" in message:
+        bases.append(NULL_DEREFERENCE)
     module = error.name if isinstance(error, ModuleNotFoundError) else None
     return {
         "type": kind,
@@ -147,7 +153,7 @@ def reply_for(call: Callable[[], Any]) -> dict[str, Any]:
     try:
         output = call()
     except BaseException as error:
-        # calling.py may not be loaded, so its error is known by a mark and not by its class.
+        # `calling` may not be loaded, so its error is known by a mark and not by its class.
         breach = str(error) if getattr(type(error), "is_no_refusal", False) else breach_in(error)
         return {"breach": breach} if breach else {"error": describe_error(error)}
     breach = json_breach(output)
@@ -168,16 +174,16 @@ class NoSuchFunctionError(LookupError):
 class _Served:
     """The user's function, and the way to call it.
 
-    calling.py takes longer to import than all the rest, so a function of the whole input does without it.
+    `calling` takes longer to import than all the rest, so a function of the whole input does without it.
     """
 
     def __init__(self, target: str, name: str, choice: dict[str, Any], usual_paths: list[str]) -> None:
         is_file = os.path.isabs(target)
         module = import_file(target, "implementation") if is_file else importlib.import_module(target)
         found: Any = module
-        for part in name.split("."):
+        for part in name.split(".") if name else ():
             found = getattr(found, part, None)
-        if not callable(found):
+        if name and not callable(found):
             raise NoSuchFunctionError(f"it does not define the function `{name}`")
         self._usual_paths, self._whole = usual_paths, found
         self._module: ModuleType | None = None
@@ -185,6 +191,7 @@ class _Served:
         self.likely = ",".join(members) if len(members) == 1 else None
         if self.call or "." in name or not _takes_only_the_input(found, members):
             self._target = self._calling().Target.find(module, name)
+            self._target.watches = choice["watches"]
             self._whole, self.likely = self._target.whole, self._target.likely_call(members)
             if not self.call and self._target.takes_keywords(members):
                 self.call = "keywords"
@@ -198,11 +205,11 @@ class _Served:
         return self._calling().awaited(output) if hasattr(type(output), "__await__") else output
 
     def _calling(self) -> Any:
-        """Import calling.py, where no module of the user's can take the place of a standard one."""
+        """Import `calling`, where no module of the user's can take the place of a standard one."""
         if self._module is None:
             own_paths, sys.path[:] = sys.path[:], self._usual_paths
             own_modules = {name: sys.modules.pop(name) for name in _modules_outside(self._usual_paths)}
-            self._module = import_file(CALLING, "symbolon_calling")
+            self._module = import_file(f"{CALLING}__init__.py", "symbolon_calling")
             sys.path[:] = own_paths
             sys.modules.update(own_modules)
         return self._module

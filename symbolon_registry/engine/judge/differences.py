@@ -6,12 +6,9 @@ from typing import Any
 
 from symbolon_registry.contract.values import mismatches, same
 from symbolon_registry.engine.failing_cases import FailingCase, fingerprint, form_of, lasting
+from symbolon_registry.engine.hosts.calling.refusals import ANY_EXCEPTION, SIGNS_OF_A_BUG
 from symbolon_registry.engine.protocol import Call, Finding
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
-
-ANY_EXCEPTION = "Exception"
-SIGNS_OF_A_BUG = frozenset({"AttributeError", "ImportError", "NameError", "RecursionError", "ReferenceError"})
-"""Exceptions of Python and JavaScript that come of a mistake in the code, and not of a bad input."""
 
 
 def answer_of(call: Call) -> Answer:

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from symbolon_registry.contract.changed_arguments import watches_arguments
 from symbolon_registry.contract.command_line import CLI
+from symbolon_registry.contract.layout import COVERAGE
 from symbolon_registry.contract.schema_tree import input_members
+from symbolon_registry.contract.steps import STEPS
 from symbolon_registry.engine.calls.drivers.command_line import CommandLineDriver
 from symbolon_registry.engine.calls.drivers.driver import Driver, NewDriver
 from symbolon_registry.engine.calls.drivers.hosted import CallChoice, MissingModuleError
@@ -24,14 +27,15 @@ from symbolon_registry.engine.protocol import Reply, SpecSettings
 def choose_call(calling: Calling, files: Mapping[str, bytes]) -> CallChoice:
     """Check `--call` against the input of the contract that has these `files`."""
     check_positions(calling, files)
-    return CallChoice(calling.call, input_members(files))
+    takes_module = calling.call == STEPS and COVERAGE in files
+    return CallChoice(calling.call, input_members(files), watches_arguments(files), takes_module)
 
 
 def choose_driver(surroundings: Surroundings, settings: SpecSettings, choice: CallChoice) -> NewDriver:
     """Work out once how to start the implementation. Each job then makes its own driver."""
     implementation = surroundings.implementation
     command, target = implementation.command, implementation.target
-    function = implementation.function or settings.function
+    function = implementation.function or ("" if choice.takes_module else settings.function)
     if implementation.kind == "service":
         return service_driver(surroundings)
     if implementation.kind == "node":

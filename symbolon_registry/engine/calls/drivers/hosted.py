@@ -33,13 +33,17 @@ class CallChoice:
     """As `--call` spells it. None is the whole input, unless the host finds that this cannot be meant."""
     members: Sequence[str] = ()
     """The names of the input's members."""
+    watches: bool = False
+    """The contract's output says which arguments a call has changed."""
+    takes_module: bool = False
+    """The steps are played on the module itself, unless the user names a class."""
     likely: str | None = None
     """The `--call` that its signature suggests."""
     has_worked: bool = False
     """A call gave a result that could be an output, so a failure is not for want of another `--call`."""
 
     def __post_init__(self) -> None:
-        self.argument = json.dumps({"call": self.call, "members": self.members})
+        self.argument = json.dumps({"call": self.call, "members": self.members, "watches": self.watches})
         """What a host is told."""
 
     @property

@@ -12,7 +12,6 @@ from symbolon_registry.engine.hosts import python_host
 from symbolon_registry.engine.implementation import TYPESCRIPT, folder_with_package
 
 _HOST = Path(python_host.__file__).with_name("node_host.mjs")
-_CALLING = _HOST.with_name("node_calling.mjs")
 
 
 class NodeDriver(HostedDriver):
@@ -33,7 +32,7 @@ def node_driver(surroundings: Surroundings, function: str, choice: CallChoice) -
     # A name in a script that is given with `-e` is looked up from the working folder, and not from ours.
     script = f"import({json.dumps(_HOST.as_uri())}).then((host) => host.serve((name) => import(name)))"
     argv = [str(node), *flags, "--input-type=module", "-e", script, "--", target, function, choice.argument]
-    program = surroundings.program(argv, folder, [node], own_files=[_HOST, _CALLING])
+    program = surroundings.program(argv, folder, [node], own_files=[*_HOST.parent.glob("*.mjs")])
     return partial(NodeDriver, program, implementation.label, choice)
 
 

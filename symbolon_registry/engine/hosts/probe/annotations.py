@@ -13,7 +13,8 @@ import uuid
 from collections import abc
 from typing import Any
 
-from ..calling import annotations_of, taken_apart, to_json
+from ..calling import to_json
+from ..calling.signatures import annotations_of, taken_apart
 
 # A subclass comes before its base.
 _SCALARS: tuple[tuple[Any, dict[str, str]], ...] = (

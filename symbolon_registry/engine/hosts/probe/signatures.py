@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from ..calling import Callee, annotations_of
+from ..calling.signatures import Callee, annotations_of
 from .annotations import NoDataError, type_of_annotation
 from .recorder import captured
 from .wrappers import enclosed_by, identity_of, place_of

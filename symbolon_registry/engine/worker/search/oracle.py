@@ -12,6 +12,7 @@ from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.calls.interface import ShapeError
+from symbolon_registry.engine.hosts.calling.refusals import refusal_in
 from symbolon_registry.engine.hosts.python_host import json_breach
 from symbolon_registry.engine.judge.differences import answer_of, differs, passes_example
 from symbolon_registry.engine.protocol import Assignment, Call
@@ -22,7 +23,6 @@ from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.interface import LocalInterface, stored_schema
 from symbolon_registry.engine.worker.scope import Scope
 from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader
-from symbolon_registry.engine.worker.search.refusals import refusal_in
 from symbolon_registry.engine.worker.search.watchdog import HANG, Watchdog
 from symbolon_registry.engine.worker.subject import Function, Subject
 

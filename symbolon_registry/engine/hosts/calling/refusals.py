@@ -1,20 +1,31 @@
-"""Tells an exception with which the reference refuses an input from one with which it crashes."""
+"""Tells an exception with which the reference refuses an input from one with which it crashes.
+
+This is the one rule: the engine's comparison and the properties that `init --from` writes both use it.
+"""
+
+from __future__ import annotations
 
 import builtins
-import sys
-from collections.abc import Collection
+from collections import abc
 from opcode import opmap
 
-from symbolon_registry.engine.judge.differences import ANY_EXCEPTION, SIGNS_OF_A_BUG
-from symbolon_registry.engine.worker.exceptions import names_of
+from .making import is_standard
+
+ANY_EXCEPTION = "Exception"
+SIGNS_OF_A_BUG = frozenset({"AttributeError", "ImportError", "NameError", "RecursionError", "ReferenceError"})
+"""Exceptions of Python and JavaScript that come of a mistake in the code, and not of a bad input."""
 
 # These may come from a `raise` too, but say that the code has no answer, not that the input is bad.
 _NO_REFUSALS = SIGNS_OF_A_BUG | {"AssertionError", "NotImplementedError", "CallingError"}
 
 
-def refusal_in(error: Exception, named_by_examples: Collection[str]) -> str | None:
+def is_sign_of_a_bug(error: Exception) -> bool:
+    return any(kind.__name__ in SIGNS_OF_A_BUG for kind in type(error).__mro__)
+
+
+def refusal_in(error: Exception, named_by_examples: abc.Collection[str]) -> str | None:
     """Return the class that an example would demand for this refusal, or None if `error` is a crash."""
-    names = [name for name in names_of(error) if name not in (ANY_EXCEPTION, "BaseException")]
+    names = [kind.__name__ for kind in type(error).__mro__ if kind not in Exception.__mro__]
     if "RecursionError" in names:
         return None
     if named := next((name for name in names if name in named_by_examples), None):
@@ -35,6 +46,6 @@ def _is_raised_by_hand(error: Exception) -> bool:
         origin = origin.tb_next
     if origin is None:
         return False
-    module = str(origin.tb_frame.f_globals.get("__name__")).partition(".")[0]
+    module = str(origin.tb_frame.f_globals.get("__name__"))
     instruction = origin.tb_frame.f_code.co_code[origin.tb_lasti]
-    return instruction == opmap["RAISE_VARARGS"] and module not in sys.stdlib_module_names
+    return instruction == opmap["RAISE_VARARGS"] and not is_standard(module)
