@@ -8,7 +8,7 @@ import pytest
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.examples import read_examples
-from tests.support import BUNDLED, with_models, write_contract
+from tests.support import BUNDLED, SCHEMA, with_models, write_contract
 
 AWKWARD = r'''
 import enum
@@ -32,6 +32,13 @@ class Span(NamedTuple):
     end: int = 0
 
 
+class Tally(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, int]
+    title: str
+    parts: list["Tally"] = []
+
+
 class Input(BaseModel):
     model_config = ConfigDict(json_schema_extra={"description": HOSTILE})
     text: str = Field(description=HOSTILE)
@@ -42,6 +49,7 @@ class Input(BaseModel):
     anything: Any = Field(default=None, alias="#text")
     tree: Tree | None = None
     span: Span | None = None
+    tally: Tally | None = None
 
 
 class Output(BaseModel):
@@ -59,6 +67,7 @@ AWKWARD_EXAMPLE = {
         "table": {"a": ["Input", 2]},
         "tree": [[1], 2],
         "span": [1],
+        "tally": {"title": "", "parts": [{"title": "", "b": 2}], "a": 1},
     },
     "output": {"words": 1, "nested": {"text": "", "pair": [1, "a"]}, "str": True},
 }
@@ -103,6 +112,19 @@ def test_tsc_takes_every_example_and_no_wrong_value(modules, tmp_path, program):
     command = [program("tsc"), "--strict", "--noEmit", "--lib", "es5", *tmp_path.glob("m*.ts")]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("python", "Input: TypeAlias = InputMembers | dict[str, int | str]"),
+        ("typescript", "type Input = InputMembers & { [key: string]: number | string };"),
+    ],
+)
+def test_extra_members_keep_their_type(symbolon, language, expected):
+    extras = '    model_config = {"extra": "allow"}\n    __pydantic_extra__: dict[str, int]\n    text: str'
+    folder = write_contract(symbolon.cwd, files=with_models(SCHEMA.replace("    text: str", extras)))
+    assert expected in symbolon("types", folder, "--language", language).stdout
 
 
 def test_no_contract_code_runs_and_descriptions_are_comments(symbolon):

@@ -22,6 +22,8 @@ class TypeSyntax:
     tuple: Callable[[Sequence[str], int], str]
     """Takes the items, and how many of them are required."""
     map: Callable[[str], str]
+    open_object: Callable[[str, str], str]
+    """Takes the type of an object's named members, and the `map` that all of its members fit."""
     reserved: Collection[str]
     """Names that a definition must not take."""
 
@@ -69,16 +71,31 @@ class _Definer:
             # A recursive model is only a reference to its own definition.
             self._names[side, "#"] = self._names[self._key(root.reference or "#", side)] = side
             self._pending.append((side, root.definition or root, side))
-        return [self._definition(*each) for each in self._pending][::-1]  # The list grows on the way.
+        # The pending list grows on the way.
+        return [defined for each in self._pending for defined in self._definitions(*each)][::-1]
 
-    def _definition(self, name: str, node: SchemaNode, side: str) -> Definition:
+    def _definitions(self, name: str, node: SchemaNode, side: str) -> list[Definition]:
+        """Define `name`. An object that also has typed extra members needs a second type for the others."""
+        if not node.members:
+            return [Definition(name, _comment(node), [], self._spell(node, name, side))]
         members = [
             TypedMember(
                 key, self._spell(each, name + _camel(key), side), key in node.required, _comment(each)
             )
             for key, each in node.members.items()
         ]
-        return Definition(name, _comment(node), members, None if members else self._spell(node, name, side))
+        if not node.other_members.written:
+            return [Definition(name, _comment(node), members, None)]
+        named, extra = (
+            self._free_name(f"{name}Members"),
+            self._spell(node.other_members, f"{name}Value", side),
+        )
+        # Neither language can leave the named members out of a map, so its values take their types too.
+        whole = self._syntax.map(_union([extra, *(member.type for member in members)]))
+        return [
+            Definition(name, _comment(node), [], self._syntax.open_object(named, whole)),
+            Definition(named, [], members, None),
+        ]
 
     def _spell(self, node: SchemaNode, place: str, side: str) -> str:
         """`place` names an object that the schema writes inline."""
@@ -109,12 +126,16 @@ class _Definer:
 
     def _add(self, wanted: str, node: SchemaNode, side: str) -> str:
         """Queue a type under a free name, and return that."""
+        name = self._free_name(wanted)
+        self._pending.append((name, node, side))
+        return name
+
+    def _free_name(self, wanted: str) -> str:
         name = base = _camel(wanted).lstrip("0123456789") or "Unnamed"
         numbers = count(2)
         while name in self._taken:
             name = f"{base}{next(numbers)}"
         self._taken.add(name)
-        self._pending.append((name, node, side))
         return name
 
 

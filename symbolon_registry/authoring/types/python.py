@@ -35,6 +35,7 @@ _SYNTAX = TypeSyntax(
     array="list[{}]".format,
     tuple=lambda items, required: f"list[{' | '.join(dict.fromkeys(items))}]",  # JSON has only lists.
     map="dict[str, {}]".format,
+    open_object="{} | {}".format,  # A typed dict has `extra_items` only from Python 3.15 on.
     reserved={*_IMPORTED, *vars(builtins)},
 )
 

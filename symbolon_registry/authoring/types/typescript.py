@@ -21,6 +21,7 @@ _SYNTAX = TypeSyntax(
     array=lambda item: f"({item})[]" if " | " in item else f"{item}[]",
     tuple=_tuple,
     map="{{ [key: string]: {} }}".format,
+    open_object="{} & {}".format,
     reserved=(),  # Its keywords are in lowercase, and a definition's name never is.
 )
 
