@@ -1,13 +1,15 @@
 // Serves an export of a module over JSON Lines, as python_host.py serves a function. The arguments are the
 // module, the export's name, and how to call it. The first line says whether it loaded.
 
-import { isAbsolute } from "node:path";
+import { createRequire } from "node:module";
+import { isAbsolute, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { CallingError, Target, classNames } from "./node_calling.mjs";
 
 const OURS = new URL(".", import.meta.url).href;
 const MOST_FRAMES = 12;
+const NOT_FOR_IMPORT = ["ERR_PACKAGE_PATH_NOT_EXPORTED", "ERR_UNSUPPORTED_DIR_IMPORT", "ERR_MODULE_NOT_FOUND"];
 
 class NoSuchFunctionError extends Error {}
 
@@ -20,7 +22,7 @@ export async function serve(load) {
   process.stdout.write = process.stderr.write.bind(process.stderr);
   let target;
   try {
-    const exports = await load(isAbsolute(module) ? pathToFileURL(module).href : module);
+    const exports = await (isAbsolute(module) ? load(pathToFileURL(module).href) : loadPackage(load, module));
     target = Target.find(exports, name, JSON.parse(choice));
     if (!target) throw new NoSuchFunctionError(`it does not export the function \`${name}\`${offered(exports)}`);
   } catch (error) {
@@ -29,6 +31,22 @@ export async function serve(load) {
   reply({ output: { call: target.call, likely: target.likelyCall() } });
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
     reply(await answer(target, JSON.parse(line)));
+  }
+}
+
+/** Some names mean something only to `require`: its own condition in `exports`, a folder, or no extension. */
+async function loadPackage(load, name) {
+  try {
+    return await load(name);
+  } catch (error) {
+    if (!NOT_FOR_IMPORT.includes(error?.code)) throw error;
+    let file;
+    try {
+      file = createRequire(resolve("index.js")).resolve(name);
+    } catch {
+      throw error;
+    }
+    return load(pathToFileURL(file).href);
   }
 }
 
