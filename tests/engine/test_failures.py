@@ -5,9 +5,19 @@ import shlex
 
 import pytest
 
+from symbolon_registry.engine.calls.interface import Shape, ShapeError
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.visible import visible_json
-from tests.support import PROPERTIES, REFERENCE, changed, mutant, write_contract, write_files
+from tests.support import (
+    PROPERTIES,
+    REFERENCE,
+    SCHEMA,
+    changed,
+    mutant,
+    with_models,
+    write_contract,
+    write_files,
+)
 
 CRASHING = """\
 import csv
@@ -167,3 +177,30 @@ lines.on("line", (line: string) => console.log('{"output": {"words": 1}}'));
 def test_only_a_refusal_is_blamed_on_the_sandbox():
     assert sandbox_hint("KeyError in multiprocessing/synchronize.py") is None
     assert "--allow-read" in sandbox_hint("PermissionError: /etc/passwd")
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "explained"),
+    [
+        ({"pattern": r"^\w+$"}, "café", True),
+        ({"anyOf": [{"type": "null"}, {"pattern": r"^\d$"}]}, "٣", True),
+        ({"propertyNames": {"pattern": r"^\w$"}}, {"é": 1}, True),
+        ({"pattern": r"^\w+$"}, "a b", False),
+        ({"pattern": "^[a-z]+$"}, "café", False),
+    ],
+)
+def test_a_pattern_that_pydantic_reads_otherwise_is_explained(schema, value, explained):
+    with pytest.raises(ShapeError) as caught:
+        Shape(schema).parse(value)
+    assert ("ASCII" in str(caught.value)) == explained
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "doubted"), [("int | str", False), ("int", True)])
+def test_a_property_is_not_doubted_for_a_stubs_answer_of_the_wrong_type(symbolon, kind, doubted):
+    files = with_models(SCHEMA.replace("words: int", f"words: {kind}")) | {
+        "properties.py": 'def test_it(impl):\n    assert len(impl({"text": "many"}).words)',
+        "reference/impl.py": None,
+    }
+    outcome = symbolon("validate", write_contract(symbolon.cwd, files=files))
+    assert ("no assertion" in outcome.text) == doubted

@@ -1,18 +1,26 @@
 """What a call needs of its contract: the forms of `Input` and `Output`, and two pieces of its code."""
 
 import json
+import re
 from typing import Any, Protocol
 
 from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.values import completed
+
+_CLASS_OF_CHARACTERS = re.compile(r"\\[wds]", re.IGNORECASE)
+_TWO_DIALECTS = (
+    r" (a schema's pattern is read as in ECMAScript, where \w and \d are ASCII, while pydantic reads Unicode;"
+    r" for both to agree, write a class such as [\p{L}\p{N}_] or [0-9])"
+)
 
 
 class ShapeError(Exception):
     """A value does not fit the contract's `Input` or `Output`."""
 
     @classmethod
-    def at(cls, path: Any, message: str) -> "ShapeError":
-        return cls(f"`{'.'.join(map(str, path))}`: {message:.300}" if path else f"{message:.300}")
+    def at(cls, path: Any, message: str, note: str = "") -> "ShapeError":
+        place = f"`{'.'.join(map(str, path))}`: " if path else ""
+        return cls(f"{place}{message:.300}{note}")
 
 
 class Model(Protocol):
@@ -35,14 +43,16 @@ class Shape:
         import jsonschema_rs  # A fake that answers from the examples does without it.
 
         self._model = model
-        self.members = list(parse_schema(schema).members) if isinstance(schema, dict) else []
+        self.tree = parse_schema(schema if isinstance(schema, dict) else {})
+        self.members = list(self.tree.members)
         self._validator = jsonschema_rs.validator_for(schema, validate_formats=False, offline=True)
 
     def parse(self, value: Any) -> Any:
         """Return what the model makes of `value`. Raises ShapeError."""
         if not self._validator.is_valid(value):
             fault = next(iter(self._validator.iter_errors(value)))
-            raise ShapeError.at(fault.instance_path, fault.message)
+            note = _TWO_DIALECTS if _is_refused_as_ascii(fault) else ""
+            raise ShapeError.at(fault.instance_path, fault.message, note)
         return self._model.parse(value) if self._model else value
 
     def dump(self, parsed: Any) -> Any:
@@ -58,6 +68,18 @@ class Shape:
         if self._validator.is_valid(value):
             return []
         return [fault.instance_path for fault in self._validator.iter_errors(value)]
+
+
+def _is_refused_as_ascii(fault: Any) -> bool:
+    """Whether `fault`, or one within it, is about other text than ASCII and a pattern such as `\\w`."""
+    match fault.kind.as_dict():
+        case {"pattern": str(pattern)}:
+            return bool(_CLASS_OF_CHARACTERS.search(pattern)) and not fault.instance.isascii()
+        case {"context": branches}:
+            return any(_is_refused_as_ascii(each) for branch in branches for each in branch)
+        case {"error": about_a_key} if fault.kind.name == "propertyNames":
+            return _is_refused_as_ascii(about_a_key)
+    return False
 
 
 class Interface:

@@ -3,7 +3,7 @@
 import math
 import re
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -12,7 +12,8 @@ from hypothesis import errors
 from pydantic import ValidationError
 
 from symbolon_registry.contract.layout import PROPERTIES, REFERENCE
-from symbolon_registry.engine.protocol import Assignment, Finding, StepStatus
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.engine.protocol import Assignment, Call, Finding, StepStatus
 from symbolon_registry.engine.worker import generation
 from symbolon_registry.engine.worker.case_listing import CaseListing
 from symbolon_registry.engine.worker.exceptions import (
@@ -50,6 +51,19 @@ class _Impl:
 
     def __repr__(self) -> str:
         return "impl"
+
+
+def _chosen_types(node: SchemaNode, value: Any) -> Iterator[str]:
+    """Name the Python type of each part of `value` for which the schema allows other types too."""
+    branch = node.branch_for(value)
+    if node.options or not node.type:
+        yield branch.reference or type(value).__name__
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from _chosen_types(branch.member(name), member)
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            yield from _chosen_types(branch.item(place), item)
 
 
 class PropertyRun:
@@ -171,11 +185,9 @@ class PropertyRun:
         asserted = isinstance(error, AssertionError) and not came_from_subject(error)
         if status != "failed" or not self._job.explain:
             is_deliberate = asserted or came_from_subject(error) or isinstance(error, ShrinkableBreachError)
-            doubt = (
-                f"{problem}; that is no assertion, and with no reference it may be the property's own fault"
-            )
-            is_doubtful = status == "failed" and isinstance(error, Exception) and not is_deliberate
-            return Finding(self._name, status, problem, warning=doubt if is_doubtful else None)
+            is_accident = status == "failed" and isinstance(error, Exception) and not is_deliberate
+            doubt = self._doubt_about(problem, error, calls) if is_accident else None
+            return Finding(self._name, status, problem, warning=doubt)
         problem = replace(
             problem,
             arguments=arguments,
@@ -184,6 +196,18 @@ class PropertyRun:
         )
         problem = self._subject.with_last_call(problem)
         return Finding(self._name, status, problem, calls=calls, cause=self._folder.cause_of(error))
+
+    def _doubt_about(self, problem: Problem, error: BaseException, calls: list[Call]) -> str | None:
+        """Warn that a crash may be the property's mistake, unless an answer of the wrong type caused it."""
+        output = self._subject.interface.output.tree
+        chosen = {name for call in calls for name in _chosen_types(output, call.output)}
+        if isinstance(error, TypeError | AttributeError) and chosen & set(re.findall(r"\w+", str(error))):
+            return None
+        answer = self._subject.last_result()
+        return (
+            f"{problem}; that is no assertion, so either the stub's answer ({answer!s:.100})"
+            " or a mistake in the property caused it, and there is no reference to tell which"
+        )
 
     def _status_of(self, error: BaseException) -> StepStatus:
         """Decide whether the subject or the property is to blame for `error`."""
