@@ -14,6 +14,7 @@ from symbolon_registry.support.hints import as_command
 if TYPE_CHECKING:
     from symbolon_registry.offers.used import UsedOffer
     from symbolon_registry.ops.diff import Diff
+    from symbolon_registry.ops.history import LoggedWrite
     from symbolon_registry.ops.publish import PublishResult
     from symbolon_registry.ops.show import LineageEntry
     from symbolon_registry.project.sync import BlockedPin, SyncResult
@@ -159,3 +160,9 @@ def release_lines(result: PublishResult) -> Iterator[Line]:
         if each.error and each.error is not first_error:
             yield from (*rejection_lines(each.error), f"  {each.error.message}")
     yield from _hardening_advice(result)
+
+
+def history_lines(entries: Sequence[LoggedWrite], indent: str = "") -> Iterator[Line]:
+    yield from table(
+        ((faint(str(each.entry)), each.when, each.who, each.summary) for each in entries), indent=indent
+    )

@@ -14,7 +14,7 @@ class Home:
     config: Path
     """config.toml, credentials.json and keys/."""
     data: Path
-    """store/, and beside it what cannot be fetched again: local/, aliases/ and projects/."""
+    """store/, and beside it what cannot be fetched again: local/, aliases/, logs/ and projects/."""
     cache: Path
 
     @classmethod
@@ -42,6 +42,10 @@ class Home:
     @property
     def key_file(self) -> Path:
         return self.config / "keys" / "signing.pem"
+
+    @property
+    def log_key_file(self) -> Path:
+        return self.config / "keys" / "log.pem"
 
     @property
     def folders(self) -> tuple[Path, ...]:

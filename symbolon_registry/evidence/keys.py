@@ -5,6 +5,7 @@ A key's id is `ed25519:` and the SHA-256 of its raw public half.
 
 import base64
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from symbolon_registry.artifacts.names import KeyId
+from symbolon_registry.config.home import Home
+from symbolon_registry.index.log.checkpoint import Signer
 from symbolon_registry.support.errors import AlreadyExistsError, InvalidFileError, NotFoundError, Problem
 from symbolon_registry.support.files import MIB, create_file, read_at_most, write_file
 
@@ -100,6 +103,23 @@ class PrivateKey:
 
     def sign(self, kind: str, payload: bytes) -> bytes:
         return self._key.sign(_signed_bytes(kind, payload))
+
+    def as_log_signer(self) -> Signer:
+        """A checkpoint is signed as it is. Its first line keeps it from passing for a message of `sign`."""
+        return Signer(self.public.raw, self._key.sign)
+
+
+def log_signer(home: Home, *, as_server: bool = False) -> Signer:
+    """Find the key for this machine's writes to logs: the user's, or else one that is made for that alone.
+
+    No signing key is made unasked, since it would go on to sign releases. A server has its own.
+    """
+    if home.key_file.exists() and not as_server:
+        return PrivateKey.read(home.key_file).as_log_signer()
+    if not home.log_key_file.exists():
+        with suppress(AlreadyExistsError):  # Another command was quicker.
+            PrivateKey.generate(home.log_key_file)
+    return PrivateKey.read(home.log_key_file).as_log_signer()
 
 
 def public_file_of(private: Path) -> Path:

@@ -1,6 +1,6 @@
 """The ways in which an index fails. Every URL in these messages is already without its password."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
 
@@ -13,7 +13,9 @@ from symbolon_registry.support.errors import (
     NotFoundError,
     SymbolonError,
 )
-from symbolon_registry.support.hints import filled
+from symbolon_registry.support.hints import as_command, filled
+
+_MOST_NAMED = 5
 
 
 class NoIndexError(NotFoundError):
@@ -108,6 +110,53 @@ class MalformedIndexError(SymbolonError):
 
     code = "malformed_index"
     hint = "check the URL, or ask the index's owner to run `symbolon index check INDEX`"
+
+
+class DamagedLogError(MalformedIndexError):
+    """A file of an index's log is missing, or is not what its checkpoint vouches for."""
+
+    def __init__(self, url: str, fault: str) -> None:
+        repair = as_command("index", "check", url, "--repair")
+        hint = (
+            f"its owner can run {repair} on its folder or bucket, or restore log/ from a backup or a mirror"
+        )
+        super().__init__(f"the log of {url} is damaged: {fault}", hint=hint)
+        self.fault = fault
+
+
+class LostHistoryError(MalformedIndexError):
+    """An index no longer has something that was logged. `details["lost"]` names it, as far as is known."""
+
+    code = "lost_history"
+
+    @classmethod
+    def of_list(cls, url: str, path: str, lost: Sequence[str]) -> Self:
+        repair = as_command("index", "check", url, "--repair")
+        hint = f"its owner can put that back from the log, with {repair} on its folder or bucket"
+        return cls(f"{url} has lost or altered {_some_of(lost)}, in {path}", hint=hint, lost=lost)
+
+    @classmethod
+    def of_log(cls, url: str, fault: str, lost: Sequence[str]) -> Self:
+        hint = (
+            "ask its owner why. A mirror that is behind, or an index that was restored from a backup, catches"
+            " up if a newer copy is pushed to it with `push --all --from`. If there is none, each reader"
+            f" accepts the loss with {as_command('index', 'check', url, '--accept')}"
+        )
+        named = f". It has lost {_some_of(lost)}" if lost else ""
+        return cls(f"the log of {url} {fault}{named}", hint=hint, lost=lost)
+
+    @classmethod
+    def of_log_files(cls, url: str) -> Self:
+        hint = (
+            "its owner must restore or serve log/, which a server of release 0.2.0 does not;"
+            " if that is lost, `symbolon index check INDEX --repair` starts a new one"
+        )
+        return cls(f"the log of {url} has vanished: its lists show that it had one", hint=hint, lost=[])
+
+
+def _some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 class ReadOnlyIndexError(SymbolonError):

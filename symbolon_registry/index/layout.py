@@ -7,12 +7,13 @@ reports/sha256/<hex>.json       the publisher's vetting report
 offers/sha256/<hex>.json        the implementations offered for the contract with this digest
 evidence/sha256/<hex>.json      the list of attestations about the implementation with this digest
 attestations/sha256/<hex>.json  an attestation
+log/...                         every change to the lists above; see log/
 catalog/v1/...                  derived from the above; see catalog/pages.py
 api/v1/...                      no files: the routes that `symbolon serve` adds
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from symbolon_registry.artifacts.archive import MAX_ARCHIVE_BYTES
@@ -20,6 +21,7 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.index.errors import MalformedIndexError
 from symbolon_registry.support.errors import LimitError, NewerFormatError
 from symbolon_registry.support.files import MIB
+from symbolon_registry.support.parallel import in_parallel
 
 INDEX_FORMAT = "symbolon.index/1"
 RELEASES_FORMAT = "symbolon.releases/1"
@@ -35,8 +37,14 @@ OFFERS = "offers/sha256/"
 EVIDENCE = "evidence/sha256/"
 ATTESTATIONS = "attestations/sha256/"
 CATALOG = "catalog/v1/"
+LOG = "log/"
+TILES = "log/tile/"
+CHECKPOINT = "log/checkpoint"
+COMMIT = "log/commit"
+MIRROR = "log/mirror"
 INFO = "api/v1/info"
 
+Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
 Rewrite = Callable[[bytes | None], bytes]
 """Takes a file's content (None if it is missing) and returns what it should be. It may be called many times,
@@ -70,7 +78,15 @@ class Files(Protocol):
     def update(self, path: str, change: Rewrite) -> None:
         """Apply `change` durably, with no other write to `path` between its read and its write."""
 
+    def discard(self, path: str) -> None:
+        """Remove an unneeded file, or all below a `path` that ends in `/`. If that fails, they stay."""
+
     def close(self) -> None: ...
+
+
+def each_file(files: Files, work: Callable[[Item], Parsed], items: Sequence[Item]) -> list[Parsed]:
+    """Do some reading or writing for each item: at once if that means waiting for a network, else in turn."""
+    return in_parallel(work, items) if files.remote else [work(item) for item in items]
 
 
 def read_document(files: Files, path: str, parse: Callable[[bytes], Parsed]) -> Parsed | None:
@@ -149,20 +165,25 @@ def is_in_layout(path: str) -> bool:
     by_digest = "|".join([REPORTS, OFFERS, EVIDENCE, ATTESTATIONS])
     named = rf"index\.json|{BLOBS}[0-9a-f]{{64}}|(?:{by_digest})[0-9a-f]{{64}}\.json"
     derived = rf"{CATALOG}(?:[a-z]+/)?[a-z0-9]{{1,64}}\.(?:json|txt)"
-    return bool(re.fullmatch(f"{named}|{derived}", path) or contract_at(path))
+    log = rf"{CHECKPOINT}|{TILES}(?:entries|[0-7])/(?:x[0-9]{{3}}/){{0,6}}[0-9]{{3}}(?:\.p/[0-9]{{1,3}})?"
+    return bool(re.fullmatch(f"{named}|{derived}|{log}", path) or contract_at(path))
 
 
 def media_type_of(path: str) -> str:
     types = {"json": "application/json", "txt": "text/plain; charset=utf-8"}
-    return types.get(path.rpartition(".")[2], "application/octet-stream")
+    return types.get("txt" if path == CHECKPOINT else path.rpartition(".")[2], "application/octet-stream")
 
 
 def cache_control_of(path: str) -> str:
     """What a cache between the index and its readers may do with the file."""
-    return "max-age=31536000, immutable" if is_immutable(path) else "no-cache"
+    return "max-age=31536000, immutable" if is_immutable(path) or path.startswith(TILES) else "no-cache"
 
 
 def limit_of(path: str) -> int:
+    if path.startswith(TILES):  # 256 entries, each with two bytes of length; or 256 hashes.
+        return 256 * (0xFFFF + 2 if path.startswith(f"{TILES}entries/") else 32)
+    if path == CHECKPOINT:
+        return MIB
     if path.startswith(ATTESTATIONS):
         return MAX_ATTESTATION_BYTES
     return MAX_ARCHIVE_BYTES if path.startswith(BLOBS) else MAX_DOCUMENT_BYTES
@@ -170,4 +191,5 @@ def limit_of(path: str) -> int:
 
 def require_within(size: int, limit: int, source: str) -> None:
     if size > limit:
-        raise LimitError(f"{source} is larger than the limit of {limit // MIB} MiB")
+        shown = f"{limit // MIB} MiB" if limit >= MIB else f"{limit:,} bytes"
+        raise LimitError(f"{source} is larger than the limit of {shown}")

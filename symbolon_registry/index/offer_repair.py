@@ -1,4 +1,4 @@
-"""Mending an index's lists of offers and of evidence when they are cut or garbled.
+"""Mending an index's lists of offers and of evidence when they are cut or garbled, and its log lacks them.
 
 Only its list knows an offer's name, so an offer past the damage is lost, and its archive is named. An
 attestation says what it is about, so a list of evidence is rebuilt whole: a repair must drop no refutation.
@@ -17,6 +17,7 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
 from symbolon_registry.index.errors import DAMAGE
+from symbolon_registry.index.garbled import read_if_garbled, replace_garbled
 from symbolon_registry.index.layout import Files
 from symbolon_registry.index.offer_records import (
     MAX_EVIDENCE,
@@ -27,7 +28,6 @@ from symbolon_registry.index.offer_records import (
     OfferList,
     manifest_of,
 )
-from symbolon_registry.index.repair import read_if_garbled, replace_garbled
 from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.models import OpenModel
 from symbolon_registry.support.parallel import in_parallel
@@ -39,10 +39,9 @@ _KEPT = "and the old file kept as *.damaged"
 
 
 def rebuild_offers(files: Files) -> tuple[list[Problem], list[Problem]]:
-    """Rebuild each list that is no longer JSON. Returns what was repaired, and what is left in doubt."""
+    """Rebuild each list of offers that is no longer JSON. Returns what was repaired, and what is in doubt."""
     repaired: list[Problem] = []
     doubts: list[Problem] = []
-    offered: set[Digest] = set()
     for contract in layout.digests_below(files, layout.OFFERS):
         path = layout.offers_path(contract)
         if (garbled := read_if_garbled(files, path)) is not None:
@@ -50,12 +49,20 @@ def rebuild_offers(files: Files) -> tuple[list[Problem], list[Problem]]:
             replace_garbled(files, path, garbled, dump_json(OfferList.of(contract, offers[:MAX_OFFERS])))
             repaired.append(Problem(f"rebuilt with {plural(len(offers), 'offer')}, {_KEPT}", path))
             doubts += (Problem(doubt, path) for doubt in _left_out(files, contract, offers))
+    rebuilt, doubted = rebuild_evidence(files) if repaired else ([], [])
+    return repaired + rebuilt, doubts + doubted
+
+
+def rebuild_evidence(files: Files) -> tuple[list[Problem], list[Problem]]:
+    """Likewise rebuild the lists of evidence, and also those that an offer lacks."""
+    offered: set[Digest] = set()
+    for contract in layout.digests_below(files, layout.OFFERS):
         with suppress(*DAMAGE):
-            offered |= {each.digest for each in OfferList.parse(files.read(path) or b"", contract, "").offers}
+            listed = OfferList.parse(files.read(layout.offers_path(contract)) or b"", contract, "")
+            offered |= {each.digest for each in listed.offers}
     rebuilt, unplaced = _rebuild_evidence(files, offered)
     doubt = "it cannot be read, so a list of evidence may lack it; restore it, as it may be a refutation"
-    doubts += (Problem(doubt, layout.attestation_path(digest)) for digest in unplaced)
-    return repaired + rebuilt, doubts
+    return rebuilt, [Problem(doubt, layout.attestation_path(digest)) for digest in unplaced]
 
 
 def _left_out(files: Files, contract: Digest, offers: Sequence[Offer]) -> Iterator[str]:

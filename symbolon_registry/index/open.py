@@ -13,12 +13,21 @@ from symbolon_registry.config.urls import (
     without_secrets,
 )
 from symbolon_registry.index.layout import Files
+from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Index
 from symbolon_registry.support.errors import MissingExtraError
 from symbolon_registry.support.observer import Observer
 
 
-def open_index(url: str, *, token: str | None, cache: Path, offline: bool, observer: Observer) -> Index:
+def open_index(
+    url: str,
+    *,
+    token: str | None,
+    cache: Path,
+    offline: bool,
+    observer: Observer,
+    log: LogAccess | None = None,
+) -> Index:
     """Open the index at `url`. Nothing is asked of a remote one until it is used."""
     check_url(url)
     if not is_remote(url):
@@ -26,7 +35,7 @@ def open_index(url: str, *, token: str | None, cache: Path, offline: bool, obser
         from symbolon_registry.index.backends.source_tree import SourceTree, is_source_tree
 
         folder = folder_of(url)
-        return SourceTree(folder) if is_source_tree(folder) else _over_files(FolderFiles(folder))
+        return SourceTree(folder) if is_source_tree(folder) else _over_files(FolderFiles(folder), None, log)
     url, token = without_secrets(url), token or credentials_in(url)
     cache /= Digest.of(url.encode(errors="replace")).hex[:32]
     if scheme_of(url) == "s3":
@@ -34,7 +43,7 @@ def open_index(url: str, *, token: str | None, cache: Path, offline: bool, obser
             raise MissingExtraError("s3", f"the index {url}")
         from symbolon_registry.index.backends.s3.files import BucketFiles
 
-        return _over_files(BucketFiles(url, token, offline=offline), cache)
+        return _over_files(BucketFiles(url, token, offline=offline), cache, log)
     if scheme_of(url) == "oci":
         from symbolon_registry.index.backends.oci.index import OciIndex
 
@@ -42,10 +51,10 @@ def open_index(url: str, *, token: str | None, cache: Path, offline: bool, obser
     from symbolon_registry.index.backends.served import ServedIndex
     from symbolon_registry.index.backends.web import WebFiles
 
-    return ServedIndex(WebFiles(url, token, cache, offline=offline, observer=observer), cache)
+    return ServedIndex(WebFiles(url, token, cache, offline=offline, observer=observer), cache, log)
 
 
-def _over_files(files: Files, cache: Path | None = None) -> Index:
+def _over_files(files: Files, cache: Path | None, log: LogAccess | None) -> Index:
     from symbolon_registry.index.backends.file_index import FileIndex
 
-    return FileIndex(files, cache)
+    return FileIndex(files, cache, log)

@@ -50,6 +50,8 @@ class Audit:
     """How many offers were examined."""
     attestations: int = 0
     """How many attestations about them were examined."""
+    entries: int = 0
+    """How many entries of the log were replayed."""
 
 
 class Index(Protocol):
@@ -91,6 +93,6 @@ class Index(Protocol):
         """Contracts that match every word, best first. With no words, all of them in order of id."""
 
     def check(self, *, repair: bool = False) -> Audit:
-        """Verify every release, ancestor, offer and attestation. `repair` rebuilds what the rest proves."""
+        """Verify the log, and every release, offer and attestation. `repair` rebuilds what those prove."""
 
     def close(self) -> None: ...

@@ -1,5 +1,7 @@
 """Mending an index's own files when they are cut or garbled: its marker, and its lists of releases.
 
+This is for a list that the log lacks, as in an index that an older release wrote.
+
 A rebuilt list takes what can still be read of the old one, and then the archives that were published. An
 index also holds ancestors and the leftovers of failed uploads, so an archive counts only if it has a
 report, no rival for its version, and the catalog's agreement. What is in doubt is left out and named.
@@ -20,11 +22,12 @@ from symbolon_registry.index import layout
 from symbolon_registry.index.audit import Examination
 from symbolon_registry.index.catalog.pages import HEAD, aliases_in, is_fork_in, listed_by
 from symbolon_registry.index.errors import DAMAGE
+from symbolon_registry.index.garbled import is_garbled, read_if_garbled, replace_garbled
 from symbolon_registry.index.layout import Files
 from symbolon_registry.index.records import Release, Releases
-from symbolon_registry.support.errors import InvalidFileError, Problem
+from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.parallel import in_parallel
-from symbolon_registry.support.strict_json import dump_json, parse_json
+from symbolon_registry.support.strict_json import dump_json
 from symbolon_registry.support.text import plural
 
 _LOST_REASON = "the reason was lost when the list of releases was rebuilt"
@@ -33,7 +36,7 @@ _MEMBER = re.compile(r'\s*[{,]\s*"([^"\\]+)"\s*:\s*')
 
 def has_broken_marker(files: Files) -> bool:
     """Whether this is an index with a cut or missing marker, and not some other tool's `index.json`."""
-    if not _is_garbled(files.read(layout.MARKER) or b""):
+    if not is_garbled(files.read(layout.MARKER) or b""):
         return False
     has_releases = any(map(layout.contract_at, files.paths(layout.RELEASES) or ()))
     return has_releases or files.exists(HEAD) or bool(layout.digests_below(files, layout.OFFERS))
@@ -162,22 +165,6 @@ class _RebuiltList:
         return listed is not None and (listed.yanked or alias.version > listed.alias.version)
 
 
-def read_if_garbled(files: Files, path: str) -> bytes | None:
-    with suppress(*DAMAGE):
-        content = files.read(path)
-        return content if content is not None and _is_garbled(content) else None
-    return None
-
-
-def _is_garbled(content: bytes) -> bool:
-    """Whether it is not JSON, and shows no sign of a newer format, which is not ours to rewrite."""
-    try:
-        parse_json(content, "")
-    except InvalidFileError:
-        return not re.search(rb'"format":\s*"symbolon\.[a-z]+/(?:[2-9]|1[0-9])', content)
-    return False
-
-
 def _remnants_in(garbled: bytes) -> Iterator[_Remnant]:
     """Find each release in a garbled list, and read its members up to the damage."""
     text, decoder = garbled.decode(errors="replace"), json.JSONDecoder()
@@ -208,9 +195,3 @@ def _reported_archives(files: Files, reported: Sequence[Digest]) -> dict[Alias, 
     for alias, release in filter(None, in_parallel(read, reported)):
         releases[alias].append(release)
     return releases
-
-
-def replace_garbled(files: Files, path: str, garbled: bytes, rebuilt: bytes) -> None:
-    """Keep a copy of the garbled file, then replace it, unless someone has done so meanwhile."""
-    files.update(f"{path}.damaged", lambda _: garbled)
-    files.update(path, lambda now: now if now and now != garbled else rebuilt)

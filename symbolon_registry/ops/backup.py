@@ -10,15 +10,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.config.home import Home
+from symbolon_registry.evidence.keys import log_signer
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.errors import MalformedIndexError
+from symbolon_registry.index.log.access import LogAccess
+from symbolon_registry.index.log.kinds import list_files_in
+from symbolon_registry.index.log.tiles import paths_of_log
 from symbolon_registry.index.merging import MergedList, list_at
 from symbolon_registry.ops.store import can_be_fetched, is_held_at
 from symbolon_registry.resolve import Resolver
@@ -35,6 +40,9 @@ _KEY = "secrets/keys/signing.pem"
 _SECRETS = ("secrets/credentials.json", _KEY, "secrets/keys/signing.pub")
 _MOST_NAMED = 3
 _ALIAS_OR_ARCHIVE = re.compile(r"aliases/.+\.json|archives/[0-9a-f]{64}")
+_LOCAL_LOG = f"local/{layout.LOG}"
+_LOCAL_CHECKPOINT = f"local/{layout.CHECKPOINT}"
+_SEEN_CHECKPOINT = re.compile(r"logs/[0-9a-f]{32}/[0-9a-f]{32}\.json")
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,8 @@ class Backup:
     size: int
     """Of that file, in bytes."""
     files: dict[str, int]
-    """How many there are of each part: `aliases`, `archives`, `config`, `local` and `secrets`. A part
-    with none is left out."""
+    """How many there are of each part: `aliases`, `archives`, `config`, `local`, `logs` and `secrets`.
+    A part with none is left out."""
 
 
 @dataclass
@@ -95,7 +103,8 @@ def verify(path: Path) -> Backup:
 
 def restore(home: Home, observer: Observer, path: Path) -> Restored:
     """Verify a backup, and then add to the home whatever it lacks."""
-    result, local = Restored(path), FileIndex(FolderFiles(home.data / "local"))
+    result = Restored(path)
+    local = FileIndex(FolderFiles(home.data / "local"), log=LogAccess(signer=partial(log_signer, home)))
     with path.open("rb") as file, observer.task("Restoring"):
         has_index = "local" in _verified(file, path).files
         Store(home.data / "store")  # This refuses a store of a newer format, as the next line does an index.
@@ -103,8 +112,11 @@ def restore(home: Home, observer: Observer, path: Path) -> Restored:
             local.create()
         # Archives before releases, as in a publish, so that a crash leaves no release without its archive.
         for entry in read_backup(file, str(path)):
-            if not _list_in(entry):
+            if not (_list_in(entry) or entry.path.startswith(_LOCAL_LOG)):
                 _restore_file(entry, file, _place_of(home, entry.path), result)
+        # Two logs cannot be merged. An index with a history keeps its own, and the repair logs what it gains.
+        if has_index and not (local.files.exists(layout.CHECKPOINT) or any(list_files_in(local.files))):
+            _restore_log(local, file, path, result)
         if has_index:
             lists = [
                 (listing, file.tell(), entry.size)
@@ -120,6 +132,21 @@ def restore(home: Home, observer: Observer, path: Path) -> Restored:
             for problem in local.check(repair=True).problems:
                 observer.warn(f"in the `local` index: {problem}")
     return result
+
+
+def _restore_log(local: FileIndex, file: IO[bytes], path: Path, result: Restored) -> None:
+    def write(name: str, content: bytes) -> None:
+        local.files.update(name.removeprefix("local/"), lambda _: content)
+        result.restored += 1
+
+    checkpoint = None
+    for entry in read_backup(file, str(path)):
+        if entry.path == _LOCAL_CHECKPOINT:
+            checkpoint = file.read(entry.size)
+        elif entry.path.startswith(_LOCAL_LOG):
+            write(entry.path, file.read(entry.size))
+    if checkpoint:  # Last, so that a crash leaves no log without its tiles.
+        write(_LOCAL_CHECKPOINT, checkpoint)
 
 
 def _require_whole_home(home: Home, resolver: Resolver) -> None:
@@ -147,6 +174,8 @@ def _only_in_backup(
         for entry in read_backup(file, str(path)):
             if written.get(entry.path) == entry.digest:
                 continue
+            if entry.path.startswith((_LOCAL_LOG, "logs/")):
+                continue  # Later files take their place, and the lists show whether anything is lost.
             if entry.path.startswith("archives/"):
                 archives.add(Digest(entry.digest))
             elif entry.path == _KEY:
@@ -201,6 +230,9 @@ def _names_to_keep(home: Home, resolver: Resolver, with_secrets: bool) -> Iterat
     """
     yield from (_CONFIG, *(_SECRETS if with_secrets else ()))
     yield from (f"aliases/{path}" for path in FolderFiles(home.data / "aliases").paths(""))
+    seen = (f"logs/{path}" for path in FolderFiles(home.data / "logs").paths(""))
+    yield from filter(_SEEN_CHECKPOINT.fullmatch, seen)
+    yield from (f"local/{path}" for path in paths_of_log(FolderFiles(home.data / "local")))
     store, ancestors = resolver.store, set[Digest]()
     for digest in store.digests():
         if not can_be_fetched(resolver, digest):
@@ -233,7 +265,9 @@ def _belongs_in_a_home(entry: BackupEntry, content: IO[bytes]) -> bool:
         return rest == layout.attestation_path(Digest(entry.digest))
     if part == "local":
         return layout.is_in_layout(rest)
-    return entry.path in (_CONFIG, *_SECRETS) or bool(_ALIAS_OR_ARCHIVE.fullmatch(entry.path))
+    return entry.path in (_CONFIG, *_SECRETS) or any(
+        each.fullmatch(entry.path) for each in (_ALIAS_OR_ARCHIVE, _SEEN_CHECKPOINT)
+    )
 
 
 def _place_of(home: Home, name: str) -> Path:
@@ -279,6 +313,8 @@ def _restore_file(entry: BackupEntry, file: IO[bytes], place: Path, result: Rest
 
 def _is_already_at(place: Path, entry: BackupEntry) -> bool:
     if entry.path.startswith(f"local/{layout.REPORTS}"):  # Any report of the same digest will do.
+        return True
+    if _SEEN_CHECKPOINT.fullmatch(entry.path):  # What this machine has seen itself stands.
         return True
     if entry.path == _CONFIG and Digest.of(_without_passwords(place.read_bytes())) == entry.digest:
         return True

@@ -1,7 +1,7 @@
-"""`index add`, `list`, `remove` and `check`, and the `login` and `logout` that go with an index."""
+"""`index add`, `list` and `remove`, and the `login` and `logout` that go with an index."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from symbolon_registry.artifacts.names import InvalidNameError, Namespace
@@ -10,9 +10,8 @@ from symbolon_registry.config.editing import adding_index, edit_user_config, rem
 from symbolon_registry.config.home import Home
 from symbolon_registry.config.indexes import IndexName, absolute
 from symbolon_registry.config.settings import UserConfig
-from symbolon_registry.config.urls import check_typed_url, is_remote, scheme_of
-from symbolon_registry.index.errors import MalformedIndexError
-from symbolon_registry.index.protocol import Audit
+from symbolon_registry.config.urls import check_typed_url, folder_of, is_remote, scheme_of
+from symbolon_registry.index.backends.source_tree import is_source_tree
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.index_urls import url_for_project
 from symbolon_registry.resolve import Indexes, Route
@@ -20,7 +19,6 @@ from symbolon_registry.resolve.errors import RoutingError
 from symbolon_registry.resolve.routes import Scope
 from symbolon_registry.support.errors import UsageError
 from symbolon_registry.support.observer import Observer
-from symbolon_registry.support.strict_json import NOT_IN_JSON
 from symbolon_registry.support.text import hide_passwords
 
 
@@ -36,6 +34,8 @@ class ConfiguredIndex:
     """Where it is configured."""
     keys: list[str]
     """The keys that are trusted to sign its releases. With none, no signature is demanded."""
+    log: bool
+    """It is of a kind that keeps a log. An OCI registry and a source tree are not."""
 
 
 @dataclass(frozen=True)
@@ -58,22 +58,6 @@ class RemovedIndex:
     """The index's name."""
     file: Path
     """The project file or the config file that was written."""
-
-
-@dataclass(frozen=True)
-class IndexCheck(Audit):
-    name: str = field(kw_only=True, metadata=NOT_IN_JSON)
-
-    @property
-    def error(self) -> MalformedIndexError | None:
-        if not self.problems:
-            return None
-        hint = (
-            "--repair rebuilds the catalog, and a cut index.json or list;"
-            " publishing, pushing or offering the same content again restores its archives"
-        )
-        problems = "1 problem" if len(self.problems) == 1 else f"{len(self.problems):,} problems"
-        return MalformedIndexError(f"{self.name} has {problems}", hint=hint)
 
 
 @dataclass(frozen=True)
@@ -111,7 +95,9 @@ def add(
         edit_user_config(config, adding_index(name, place, namespaces))
     if "core" in namespaces:
         warn_of_hidden_bundled(observer, name)
-    added = ConfiguredIndex(name, place, [*namespaces], "project" if in_project else "user", [])
+    added = ConfiguredIndex(
+        name, place, [*namespaces], "project" if in_project else "user", [], _keeps_a_log(place)
+    )
     return AddedIndex(added, project.path if in_project else config.path)
 
 
@@ -128,8 +114,21 @@ def list_indexes(indexes: Indexes) -> IndexList:
     listed = []
     for route in indexes.routes.all:
         keys = sorted({key for keys in route.key_sets for key in keys})
-        listed.append(ConfiguredIndex(route.name, route.address, [*route.namespaces], route.source, keys))
+        listed.append(
+            ConfiguredIndex(
+                route.name,
+                route.address,
+                [*route.namespaces],
+                route.source,
+                keys,
+                _keeps_a_log(route.location),
+            )
+        )
     return IndexList(listed)
+
+
+def _keeps_a_log(url: str) -> bool:
+    return scheme_of(url) != "oci" if is_remote(url) else not is_source_tree(folder_of(url))
 
 
 def remove(project: ProjectFolder, config: UserConfig, name: str) -> RemovedIndex:
@@ -139,12 +138,6 @@ def remove(project: ProjectFolder, config: UserConfig, name: str) -> RemovedInde
         return RemovedIndex(name, project.path)
     edit_user_config(config, removing_index(name))
     return RemovedIndex(name, config.path)
-
-
-def check(indexes: Indexes, index: str, *, repair: bool) -> IndexCheck:
-    route = indexes.routes.find(index)
-    with indexes.observer.task(f"Checking {route.name}"):
-        return IndexCheck(**vars(indexes.open(route).check(repair=repair)), name=route.name)
 
 
 def login(indexes: Indexes, home: Home, index: str, ask: Callable[[str], str]) -> Login:

@@ -24,6 +24,7 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.records import Release, Releases
 from symbolon_registry.offers.view import OffersView, offers_view
+from symbolon_registry.ops.history import LoggedWrite, release_history
 from symbolon_registry.ops.site_releases import archive_at, find_release, offer_counts, unless_damaged
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.resolve.sources import is_bundled
@@ -84,6 +85,8 @@ class ReleaseView:
     """None for a document, which can have none, or if they cannot be read."""
     offer_counts: dict[int, int]
     """By version, for those that have any."""
+    history: list[LoggedWrite]
+    """The log's entries about this release, oldest first."""
 
 
 def release_view(index: FileIndex, contract: ContractId, version: int | None) -> ReleaseView:
@@ -115,6 +118,7 @@ def release_view(index: FileIndex, contract: ContractId, version: int | None) ->
         steps=[_diff(index, *pair) for pair in pairwise([this, *_versions_after(releases, release)])],
         offers=offers_view(index.offers_for(archive.digest), archive.digest) if has_code else None,
         offer_counts=offer_counts(index, releases),
+        history=unless_damaged(lambda: release_history(index, this.alias)) or [],
     )
 
 

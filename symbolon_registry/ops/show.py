@@ -12,6 +12,7 @@ from symbolon_registry.authoring.kinds import readable
 from symbolon_registry.engine.report import KillRate, Report, Strength
 from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.offers.lookup import OfferedCode, look_up
+from symbolon_registry.ops.history import LoggedWrite, release_history
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located, Resolver
 from symbolon_registry.resolve.releases import signers_of
@@ -84,6 +85,8 @@ class ContractDetails:
     """Its ancestors, from its parent up to the root."""
     kind: str
     """`contract` or `document`."""
+    history: list[LoggedWrite]
+    """What the index's log has about this release, oldest first. Empty if the index has no log."""
     parts: dict[str, str]
     """A document's parts, each with its kind."""
 
@@ -177,8 +180,10 @@ def _offer_details(code: OfferedCode) -> OfferDetails:
 def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Located) -> ContractDetails:
     archive, alias, route = located.archive, located.alias, located.route
     said, releases = readable(archive).about(), None
+    history: list[LoggedWrite] = []
     try:
         releases = resolver.indexes.releases(route, alias.id)
+        history = release_history(resolver.indexes.open(route), alias) if releases else []
     except SymbolonError as error:
         resolver.observer.warn(f"the versions are not known: {error.message}")
     listed = sorted(releases.releases if releases else (), key=lambda release: release.version)
@@ -209,6 +214,7 @@ def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Locat
         hardened_here=measured is not None,
         lineage=_lineage(resolver, located)[1:],
         kind=archive.kind.name,
+        history=history if own else [],
         parts=readable(archive).parts(),
     )
 

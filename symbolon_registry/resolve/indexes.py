@@ -17,11 +17,13 @@ from symbolon_registry.config.settings import UserConfig
 from symbolon_registry.index.errors import NoIndexError
 from symbolon_registry.resolve.routes import Route, Routes
 from symbolon_registry.resolve.sources import Candidate, Source, is_bundled
+from symbolon_registry.store.logs import LogMemory
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.observer import Observer
 
 if TYPE_CHECKING:
+    from symbolon_registry.index.log.checkpoint import Signer
     from symbolon_registry.index.protocol import Index
     from symbolon_registry.index.records import Releases
 
@@ -43,6 +45,7 @@ class Indexes:
         self._config = config
         self._project = project
         self.offline = offline
+        self._server_key: Signer | None = None
         self._lock = threading.RLock()
         self._opened: dict[Route, Index] = {}
 
@@ -55,15 +58,33 @@ class Indexes:
         self.routes = Routes(self._home, self._config.indexes, project)
 
     def open(self, route: Route) -> Index:
+        from symbolon_registry.index.log.access import LogAccess
         from symbolon_registry.index.open import open_index
 
         with self._lock:
             if route not in self._opened:
                 token, cache = self._token(route), self._home.cache / "indexes"
+                # `local` lies beside the memory, and is restored or removed with it.
+                memory = None if route.source == "built-in" else self.log_memory(route)
+                log = LogAccess(memory, self._log_signer, self.observer.warn)
                 self._opened[route] = open_index(
-                    route.location, token=token, cache=cache, offline=self.offline, observer=self.observer
+                    route.location,
+                    token=token,
+                    cache=cache,
+                    offline=self.offline,
+                    observer=self.observer,
+                    log=log,
                 )
             return self._opened[route]
+
+    def log_memory(self, route: Route) -> LogMemory:
+        return LogMemory(self._home.data / "logs", route.url, route.address)
+
+    def sign_logs_as_server(self) -> None:
+        """From now on, sign writes with the key that this machine has for logs, which is made if need be."""
+        from symbolon_registry.evidence.keys import log_signer
+
+        self._server_key = log_signer(self._home, as_server=True)
 
     def releases(self, route: Route, contract: ContractId) -> Releases | None:
         """List a contract's versions. `local` counts as empty until the first publish makes it."""
@@ -121,6 +142,11 @@ class Indexes:
         with self._lock:
             for index in self._opened.values():
                 index.close()
+
+    def _log_signer(self) -> Signer:
+        from symbolon_registry.evidence.keys import log_signer
+
+        return self._server_key or log_signer(self._home)
 
     def _token(self, route: Route) -> str | None:
         if route.source == "built-in":

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
-from symbolon_registry.index.errors import OfflineError
+from symbolon_registry.index.errors import DAMAGE, LostHistoryError, OfflineError
 from symbolon_registry.resolve.errors import AliasReboundError, LostReleaseError, UnsignedError, YankedError
 from symbolon_registry.resolve.indexes import Indexes
 from symbolon_registry.resolve.routes import Route
 from symbolon_registry.resolve.sources import Pin
 from symbolon_registry.store.aliases import AliasMemory
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, did_you_mean
+from symbolon_registry.support.hints import as_command
 
 if TYPE_CHECKING:
     from symbolon_registry.index.records import Release
@@ -66,6 +67,8 @@ class ReleaseFinder:
             if isinstance(name, Alias) and not route.key_sets and (known := self._recall(route, name)):
                 return Resolution(name, known, route, None)
             raise
+        except LostHistoryError as error:
+            raise (None if repin else self._rebinding_in(route, contract, error)) or error from None
         if not releases or not releases.releases:
             raise NotFoundError(f"the index `{route.name}` has no {contract}", hint=self._advice(route, name))
         release = releases.get(name.version) if isinstance(name, Alias) else releases.shown()
@@ -92,6 +95,24 @@ class ReleaseFinder:
         """Record what `alias` means at an index, unless people edit that index's contracts in place."""
         if not self._indexes.open(route).editable:
             self.memory.remember(route.url, alias, digest, replace=repin)
+
+    def _rebinding_in(
+        self, route: Route, contract: ContractId, loss: LostHistoryError
+    ) -> AliasReboundError | None:
+        """Find the worst that can come with lost history: a known version that now means other content."""
+        from symbolon_registry.index.backends.file_index import FileIndex
+
+        index = self._indexes.open(route)
+        with suppress(*DAMAGE):
+            for release in index.stored_releases(contract).releases if isinstance(index, FileIndex) else ():
+                alias = contract.at(release.version)
+                if (known := self._recall(route, alias)) and known != release.digest:
+                    error = AliasReboundError(alias, route.name, known, release.digest)
+                    repin = as_command("update", "--repin", alias)
+                    error.message += f"; {loss.message}"
+                    error.hint = f"{loss.hint}. If the digest still differs then, {repin} accepts it"
+                    return error
+        return None
 
     def _recall(self, route: Route, alias: Alias) -> Digest | None:
         return None if self._indexes.open(route).editable else self.memory.recall(route.url, alias)

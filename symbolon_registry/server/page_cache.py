@@ -15,6 +15,8 @@ from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
+from symbolon_registry.index.log.access import LogAccess
+from symbolon_registry.index.log.tiles import TileFiles
 from symbolon_registry.server.cache import CachedReply, PreparedReply, ReplyCache
 from symbolon_registry.server.rendering import CACHING
 from symbolon_registry.support.files import MIB
@@ -33,6 +35,7 @@ class PageCache:
     def __init__(self, files: layout.Files, limiter: CapacityLimiter) -> None:
         self._files = files
         self._limiter = limiter
+        self._log = LogAccess(tiles=TileFiles(files))  # Tiles go unrecorded: the checkpoint stands for them.
         self._cache: ReplyCache[_Seen] = ReplyCache(MOST_CACHED_BYTES)
 
     async def page(self, key: str, render: Callable[[FileIndex], str]) -> PreparedReply:
@@ -62,7 +65,7 @@ class PageCache:
 
     def _make(self, render: Callable[[FileIndex], str]) -> CachedReply[_Seen]:
         files = _RecordingFiles(self._files)
-        html = render(FileIndex(files)).encode()
+        html = render(FileIndex(files, log=self._log)).encode()
         reply = PreparedReply.of(html, Digest.of(html), "text/html; charset=utf-8", CACHING)
         return CachedReply(reply, files.seen)
 
@@ -107,6 +110,9 @@ class _RecordingFiles:
         raise AssertionError("making a page writes nothing")
 
     def update(self, path: str, change: layout.Rewrite) -> None:
+        self.require_writable()
+
+    def discard(self, path: str) -> None:
         self.require_writable()
 
     def close(self) -> None:

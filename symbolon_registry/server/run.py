@@ -45,6 +45,7 @@ def serve(
         writes = stack.enter_context(closing(Writes(index, vetter))) if vetter else None
         listener = stack.enter_context(_listen(*address))
         if tokens:
+            session.indexes.sign_logs_as_server()
             index.create()
         else:
             index.require_index()

@@ -13,6 +13,7 @@ from symbolon_registry.index.errors import ReadOnlyIndexError
 from symbolon_registry.index.layout import MAX_ATTESTATION_BYTES
 from symbolon_registry.index.records import YANK_REASON, is_yank_reason
 from symbolon_registry.ops.offer_upload import accept_attestation
+from symbolon_registry.ops.upload import publisher_of
 from symbolon_registry.server.replies import ForbiddenError, error_reply, json_reply, needs_token
 from symbolon_registry.server.uploads import UploadQueue, body_of
 from symbolon_registry.server.vetter import Vetter
@@ -58,13 +59,15 @@ class Writes:
 
     async def yank(self, request: Request) -> Response:
         alias, reason = _permitted_alias(request), await _reason_in(request)
-        await to_thread.run_sync(self._index.yank, alias, reason, limiter=self._at_once)
+        publisher = publisher_of(_token_of(request))
+        await to_thread.run_sync(self._index.yank, alias, reason, publisher, limiter=self._at_once)
         return json_reply({"ok": True, "alias": alias, "yanked": reason})
 
     async def yank_offer(self, request: Request) -> Response:
         alias, reason = _permitted_alias(request), await _reason_in(request)
         offers = self._index.offers_for(_digest(request, "contract"))
-        await to_thread.run_sync(offers.yank, alias, reason, limiter=self._at_once)
+        publisher = publisher_of(_token_of(request))
+        await to_thread.run_sync(offers.yank, alias, reason, publisher, limiter=self._at_once)
         return json_reply({"ok": True, "alias": alias, "yanked": reason})
 
     async def attest(self, request: Request) -> Response:

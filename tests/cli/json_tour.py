@@ -67,7 +67,9 @@ def _publishing(run, cwd):
     run("index", "list")
     run("publish", "contracts/acme/words")
     run("push", WORDS, "--index", cwd / "mirror")
+    run("push", "--all", "--from", "acme", "--index", cwd / "copy")
     run("index", "check", "acme")
+    run("index", "log", "acme")
     run("search", "words")
     for command in ("pull", "show", "lineage"):
         run(command, WORDS)

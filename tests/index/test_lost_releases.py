@@ -1,9 +1,10 @@
-"""An index whose list of releases is sound, and lacks one: restored from an old copy, or badly merged."""
+"""An index with no log whose list of releases lacks one: restored from an old copy, or badly merged."""
 
 import json
 
 import pytest
 
+from tests.index.logs import without_log
 from tests.support import write_contract
 
 pytestmark = pytest.mark.shared_verdicts
@@ -18,6 +19,7 @@ def lose(symbolon):
     symbolon("add", "acme/words")
 
     def without(version):
+        without_log(symbolon.cwd / "index", symbolon)
         listing = json.loads((path := symbolon.cwd / "index/index/acme/words.json").read_text())
         del listing["releases"][version - 1]
         path.write_text(json.dumps(listing))

@@ -5,9 +5,10 @@ import pytest
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
-from symbolon_registry.index.backends.file_offers import FileOffers
 from symbolon_registry.index.backends.folder import FolderFiles
+from symbolon_registry.index.log.writer import LogWriter
 from symbolon_registry.index.records import Signature
+from tests.index.logs import without_log
 from tests.index.offered import WORDS, attestation, code, offers_at, submission
 from tests.support import contract, snapshot, write_files
 
@@ -41,6 +42,7 @@ def test_the_command_counts_offers_and_attestations(index, symbolon):
     ids=["archive", "attestation", "evidence"],
 )
 def test_a_missing_file_is_reported_and_offering_again_restores_it(index, root, path, fault):
+    without_log(root)
     (root / path).unlink()
     (problem,) = index.check().problems
     assert fault in problem.message
@@ -56,7 +58,12 @@ def test_an_offer_of_another_contracts_implementation_is_reported(index):
 
 def test_what_an_interrupted_offer_leaves_is_no_damage(index, root, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(FileOffers, "_amend", lambda *arguments: 1 / 0)
+        amend = LogWriter.amend
+        patch.setattr(
+            LogWriter,
+            "amend",
+            lambda writer, file, *rest: 1 / 0 if file.path == LIST else amend(writer, file, *rest),
+        )
         with pytest.raises(ZeroDivisionError):
             offers_at(index).publish(submission("b"))
     before, audit = snapshot(root), index.check(repair=True)
@@ -67,8 +74,10 @@ def test_a_list_cut_anywhere_keeps_its_whole_offers_and_names_the_rest(index, ro
     offers = offers_at(index)
     offers.publish(submission("b")), offers.publish(submission("c", "bob/words"))
     offers.yank(Alias("ann/words@2"), 'a {"reason"}')
+    without_log(root)
     whole, before, counts = (root / LIST).read_bytes(), offers.listed(), set()
     for length in [*range(0, len(whole), 61), len(whole) - 3]:
+        without_log(root)
         (root / LIST).write_bytes(whole[:length])
         doubts, after = index.check(repair=True).problems, offers.listed()
         assert after == before[: len(after)]
@@ -82,6 +91,7 @@ def test_a_list_cut_anywhere_keeps_its_whole_offers_and_names_the_rest(index, ro
 
 def test_offers_after_a_garbled_one_are_kept(index, root):
     second, _ = offers_at(index).publish(submission("b"))
+    without_log(root)
     (root / LIST).write_bytes((root / LIST).read_bytes().replace(b'"size"', bytes(6), 1))
     index.check(repair=True)
     assert offers_at(index).listed() == [second]
@@ -100,6 +110,7 @@ def test_lost_evidence_is_rebuilt_whole_from_the_attestations(index, root, conte
 def test_an_attestation_that_a_rebuilt_list_may_lack_is_named(index, root):
     offers_at(index).attest(code().digest, refutation := attestation(code(), "a refutation"))
     path = layout.attestation_path(refutation.entry().digest)
+    without_log(root)
     write_files(root, {path: "{", EVIDENCE: ""})
     (doubt,) = index.check(repair=True).problems
     assert (doubt.file, "may be a refutation" in doubt.message) == (path, True)

@@ -242,8 +242,6 @@ def test_a_repair_mends_cut_lists_of_offers_and_evidence(place):
     update(layout.evidence_path(first.digest), lambda old: old[: old.index(before[1].digest.encode())])
     assert len(place.reader.check().problems) == 1
     audit = place.writer.check(repair=True)
-    (doubt,) = audit.problems
-    assert (len(audit.repaired), f"{second.digest} is left out" in doubt.message) == (2, True)
-    assert (place.read.listed(), place.read.evidence(first.digest)) == ([first], before)
-    assert place.write.publish(submission("b"))[0].alias == SECOND
+    assert (len(audit.repaired), audit.problems) == (2, [])
+    assert (place.read.listed(), place.read.evidence(first.digest)) == ([first, second], before)
     assert place.reader.check().problems == []

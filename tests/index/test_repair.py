@@ -1,4 +1,4 @@
-"""`index check --repair` on an index whose own files are cut."""
+"""`index check --repair` on an index whose own files are cut, and which has no log to rebuild them from."""
 
 import shutil
 
@@ -8,8 +8,10 @@ from symbolon_registry.artifacts.names import Alias, ContractId
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
+from symbolon_registry.index.log.writer import LogWriter
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.index.records import Signature
+from tests.index.logs import without_log
 from tests.support import contract, snapshot, write_files
 
 WORDS = ContractId("acme/words")
@@ -35,6 +37,7 @@ class Folder:
         write_files(self.path, files)
 
     def cut_and_repair(self, length=0):
+        without_log(self.path)
         (self.path / LIST).write_bytes((self.path / LIST).read_bytes()[:length])
         return self.index.check(repair=True)
 
@@ -52,6 +55,7 @@ def test_a_list_cut_anywhere_gets_the_same_bindings_and_keeps_what_came_before_t
     folder.publish(12, folder.publish(2, first))
     folder.index.yank(Alias("acme/words@1"), "miscounts")
     folder.index.yank(Alias("acme/words@12"), "worse")
+    without_log(folder.path)
     whole, bindings, before = (
         (folder.path / LIST).read_bytes(),
         folder.bindings(),
@@ -74,7 +78,7 @@ def test_an_ancestor_is_not_released(folder):
 
 def test_an_upload_that_failed_before_its_release_is_not_released(folder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(FileIndex, "_amend", lambda *arguments: 1 / 0)
+        patch.setattr(LogWriter, "amend", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             folder.publish(1)
     second = folder.publish(2)

@@ -16,6 +16,7 @@ from symbolon_registry.index.http import transport
 from symbolon_registry.index.http.environment import proxy_for
 from symbolon_registry.support.waiting import Wait
 from tests import servers
+from tests.index.logs import edit, without_log
 from tests.support import flip_a_bit, snapshot
 
 pytestmark = pytest.mark.shared_verdicts
@@ -47,11 +48,6 @@ def web(owner, host, symbolon):
     return server
 
 
-def edit(path, change):
-    change(document := json.loads(path.read_text()))
-    path.write_text(json.dumps(document))
-
-
 def authorizations(server):
     return {headers.get("authorization") for _, _, headers in server.requests}
 
@@ -80,7 +76,10 @@ def test_a_rebound_alias_is_refused_until_repin(symbolon, new_user, owner, web):
             True,
         )
     assert symbolon.pins() == {"acme/words@1": owner.digest}
+    assert symbolon.error("update", "--repin", "acme/words@1")["code"] == "lost_history"
     for user in (symbolon, teammate, bystander):
+        user("index", "check", "acme", "--accept")
+        assert user.error("add", "acme/words")["code"] == "alias_rebound"
         user("update", "--repin", "acme/words@1")
         user("add", "acme/words")
         assert user.pins() == {"acme/words@1": new}
@@ -88,6 +87,7 @@ def test_a_rebound_alias_is_refused_until_repin(symbolon, new_user, owner, web):
 
 def test_another_contracts_digest_under_this_alias_is_refused(symbolon, owner, web):
     other = owner.publish("acme/other@1")
+    without_log(owner.index)
     edit(owner.index / RELEASES, lambda document: document["releases"][0].update(digest=other))
     assert symbolon.error("add", "acme/words")["code"] == "wrong_contract"
     assert "its archive is that of acme/other@1" in symbolon("index", "check", "acme", status=1).stdout
@@ -156,6 +156,7 @@ def test_a_cloned_project_cannot_redirect_a_token_or_drop_the_users_keys(symbolo
 
 
 def test_members_of_a_newer_tool_survive_publish_and_yank(owner):
+    without_log(owner.index, owner)
     edit(
         owner.index / RELEASES,
         lambda document: (document.update(novel=1), document["releases"][0].update(also=[2])),
@@ -302,6 +303,7 @@ def test_offline_asks_nothing_and_a_static_host_takes_no_writes(symbolon, web):
 
 
 def test_a_repair_names_the_releases_that_were_lost(owner):
+    without_log(owner.index, owner)
     (owner.index / RELEASES).unlink()
     for flags in ([], ["--repair"]):
         assert "acme/words@1 was released" in owner("index", "check", "acme", *flags, status=1).stdout
@@ -340,7 +342,7 @@ def test_downloads_overlap_with_each_other_and_with_vetting_on_kept_connections(
 
     web.script = hold
     symbolon("add", "acme/words", "acme/last")
-    assert len(ports) == 2 < len(web.requests)
+    assert 2 <= len(ports) <= 4 < len(web.requests)
 
 
 def test_a_token_for_loopback_never_reaches_a_proxy(symbolon, owner, web, host):

@@ -6,6 +6,7 @@ import pytest
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
+from tests.index.logs import without_log
 from tests.offers.publishers import CONTRACT, implementation, join, offer, statement_about, write_policy
 from tests.support import BUNDLED, REFERENCE, flip_a_bit, mutant, snapshot, write_contract, write_files
 
@@ -165,6 +166,7 @@ def test_a_swapped_archive_is_not_run(ann, bob, team):
 def test_an_offer_that_was_made_for_another_contract_is_not_run(ann, bob, team):
     offer(ann)
     other = Digest(ann.publish("acme/other@1"))
+    without_log(team, bob)
     offers = json.loads((team / layout.offers_path(Digest(ann.contract))).read_text())
     (team / layout.offers_path(other)).write_text(json.dumps(offers | {"contract": other}))
     assert "another contract" in bob.error("attest", "acme/other@1", "ann/words", "--publish")["message"]

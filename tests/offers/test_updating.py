@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.index.logs import without_log
 from tests.offers.consumers import (
     DIFFERENT,
     WRONG,
@@ -143,6 +144,8 @@ def test_a_name_without_a_number_does_not_step_back_when_the_index_loses_the_pin
     ann("add", CONTRACT, "--use", "ann/words")
     listing = json.loads((path := next(team.glob("offers/*/*.json"))).read_text())
     path.write_text(json.dumps(listing | {"offers": listing["offers"][:1]}))
+    assert ann.error("add", CONTRACT, "--use", "ann/words")["code"] == "lost_history"
+    without_log(team, ann)
     assert "no longer has ann/words@2" in ann.error("add", CONTRACT, "--use", "ann/words")["message"]
 
 

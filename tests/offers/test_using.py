@@ -6,6 +6,7 @@ import pytest
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
+from tests.index.logs import without_log
 from tests.offers.consumers import (
     DIFFERENT,
     PROJECT_FILE,
@@ -87,6 +88,8 @@ def test_an_index_cannot_give_a_pinned_offer_other_code(ann, bob, team):
     bob("add", CONTRACT, "--use", "ann/words")
     listed = team / layout.offers_path(Digest(ann.contract))
     rewrite(listed, first["implementation"], second["implementation"])
+    assert refusal(bob, "--use", "ann/words")["code"] == "lost_history"
+    without_log(team, bob)
     assert refusal(bob, "--use", "ann/words")["code"] == "alias_rebound"
 
 

@@ -13,6 +13,7 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.folder import FolderFiles
 from symbolon_registry.index.layout import blob_path
 from symbolon_registry.index.protocol import Publication
+from symbolon_registry.index.records import Publisher
 from symbolon_registry.server.cache import CachedReply, PreparedReply, ReplyCache
 from symbolon_registry.server.page_cache import PageCache
 from tests.server.pages import text_at, with_manifest
@@ -48,6 +49,8 @@ def test_a_page_follows_every_change_to_the_index_at_once(site, tmp_path):
         (lambda: site.index.yank(alias, "reason a"), "reason a"),
         (lambda: site.index.yank(alias, "reason b"), "reason b"),
         (lambda: site.index.yank(alias, None), "Add it"),
+        (lambda: site.index.yank(alias, "<i>", Publisher(token="t1", name="ann")), "ann (token t1)"),
+        (lambda: site.index.yank(alias, None), f"yanked the release {alias}: &lt;i&gt;"),
         (lambda: site.publish(this, parent, signatures=[signature]), key.public.id),
         (lambda: site.publish(contract("fresh/words@2")), "There is a newer version"),
         (lambda: site.publish(fork, this, parent), "fork/words@1"),
@@ -80,13 +83,13 @@ def test_a_page_is_made_again_only_if_something_that_it_read_has_changed(tmp_pat
 
     async def ask():
         cache = PageCache(index.files, CapacityLimiter(1))
-        for published in (contract("acme/other@1"), archive, contract("acme/more@1")):
+        for published in (archive, archive, contract("acme/more@1")):  # Only the last adds to the log.
             await cache.page("key", render)
             index.publish(Publication(published, [], {}))
             await cache.page("key", render)
 
     asyncio.run(ask())
-    assert made == [False, True]
+    assert made == [False, True, True]
 
 
 def test_the_cache_forgets_what_was_used_longest_ago():

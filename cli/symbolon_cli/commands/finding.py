@@ -8,7 +8,7 @@ import click
 from symbolon_cli.console import Answer
 from symbolon_cli.frame import PATH, REF, App, command, group
 from symbolon_cli.text import Line, bad, count, faint, good, strong, table
-from symbolon_cli.views import lineage_lines
+from symbolon_cli.views import history_lines, lineage_lines
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Ref
 
@@ -117,6 +117,8 @@ def _show_lines(details: "ops.show.ContractDetails") -> Iterator[Line]:
         yanked = "" if each.yanked is None else bad(f"yanked: {each.yanked}")
         rows.append((f"@{each.version}", faint(each.digest.short), each.published[:10], yanked))
     yield from table(rows, indent="  ")
+    if details.history:
+        yield from ("", strong("History"), *history_lines(details.history, "  "))
     if details.lineage:
         yield from ("", strong("Forked from"), *lineage_lines(details.lineage, "  "))
 

@@ -1,14 +1,16 @@
 """Commands that configure and check indexes."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from symbolon_cli.console import Answer
-from symbolon_cli.frame import App, command, group
+from symbolon_cli.frame import PATH, App, command, group
 from symbolon_cli.text import Line, bad, count, faint, good, table
-from symbolon_cli.views import nearby
+from symbolon_cli.views import history_lines, nearby
 from symbolon_registry import ops
+from symbolon_registry.artifacts.names import Alias, ContractId
 from symbolon_registry.support.text import decode
 
 
@@ -32,8 +34,11 @@ def add(
 def list_indexes(app: App) -> "Answer[ops.index.IndexList]":
     """List the indexes, in order of precedence."""
     result = ops.index.list_indexes(app.session.indexes)
-    rows = ((each.name, each.url, ", ".join(each.namespaces), faint(each.source)) for each in result.indexes)
-    return Answer(result, table(rows, header=("name", "url", "namespaces", "from")), essential=True)
+    rows = (
+        (each.name, each.url, ", ".join(each.namespaces), faint(each.source), "yes" if each.log else "none")
+        for each in result.indexes
+    )
+    return Answer(result, table(rows, header=("name", "url", "namespaces", "from", "log")), essential=True)
 
 
 @command("index remove acme")
@@ -44,22 +49,48 @@ def remove(app: App, name: str) -> "Answer[ops.index.RemovedIndex]":
     return Answer(result, [[good("Removed"), f" {name} from {nearby(result.file)}"]])
 
 
-@command("index check local", "index check s3://bucket/prefix --repair")
+@command(
+    "index check local", "index check s3://bucket/prefix --repair", "index check acme --against seen.txt"
+)
 @click.argument("index")
-@click.option("--repair", is_flag=True, help="Rebuild the catalog, and a cut index.json or list of releases.")
-def check(app: App, index: str, repair: bool) -> "Answer[ops.index.IndexCheck]":
-    """Verify the releases, offers and evidence of an index."""
-    result = ops.index.check(app.session.indexes, index, repair=repair)
+@click.option(
+    "--repair", is_flag=True, help="Finish a write, and rebuild what the log and the archives prove."
+)
+@click.option("--against", metavar="FILE", type=PATH, help="The log must extend the checkpoint in FILE.")
+@click.option("--accept", is_flag=True, help="Go on with a log that has lost what this machine saw in it.")
+def check(
+    app: App, index: str, repair: bool, against: Path | None, accept: bool
+) -> "Answer[ops.index_check.IndexCheck]":
+    """Verify the log, releases, offers and evidence of an index."""
+    result = ops.index_check.check(app.session.indexes, index, repair=repair, against=against, accept=accept)
     lines: list[Line] = [[good("Repaired"), f" {problem}"] for problem in result.repaired]
     lines += ([bad("Damaged"), f" {problem}"] for problem in result.problems)
     checked = count(result.releases, "release")
     if result.offers:
         checked += f", {count(result.offers, 'offer')} and {count(result.attestations, 'attestation')}"
     lines.append(f"Checked {checked} at {result.name}")
+    if result.entries:
+        lines.append(f"Replayed its log up to entry {result.entries - 1:,}")
     return Answer(result, lines, result.error)
 
 
-index = group("index", "Configure and check indexes.", add, list_indexes, remove, check)
+@command("index log acme", "index log acme acme/shout@1", "index log acme --checkpoint > seen.txt")
+@click.argument("index")
+@click.argument("about", metavar="[ID]", required=False)
+@click.option(
+    "--checkpoint", is_flag=True, help="Print only the signed checkpoint, for `index check --against`."
+)
+def log(app: App, index: str, about: str | None, checkpoint: bool) -> "Answer[ops.history.IndexLog]":
+    """Print who wrote what to an index, and when. ID is a contract or an offer."""
+    name = None if about is None else Alias(about) if "@" in about else ContractId(about)
+    result = ops.history.index_log(app.session.indexes, index, name, only_checkpoint=checkpoint)
+    if result.checkpoint is None:
+        return Answer(result, [f"{result.index} has no log yet; its next write gives it one"])
+    lines = result.checkpoint.splitlines() if checkpoint else history_lines(result.entries)
+    return Answer(result, lines, essential=True)
+
+
+index = group("index", "Configure and check indexes.", add, list_indexes, remove, check, log)
 
 
 @command("login acme", "login oci://registry.acme.example/contracts < token.txt")

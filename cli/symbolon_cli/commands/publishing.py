@@ -41,9 +41,11 @@ def publish(
     return Answer(result, release_lines(result), result.error)
 
 
-@command("push core/date-parse@1 --index ./mirror")
-@click.argument("refs", metavar="REF...", type=REF, nargs=-1, required=True)
+@command("push core/date-parse@1 --index ./mirror", "push --all --from acme --index ./mirror")
+@click.argument("refs", metavar="REF...", type=REF, nargs=-1)
 @to_index
+@click.option("--all", "everything", is_flag=True, help="In place of REFs: mirror an index, with its log.")
+@click.option("--from", "source", metavar="INDEX", help="The index that --all copies.")
 @with_ancestors
 @click.option("--with-offers", is_flag=True, help="Also copy their offers, and the evidence about those.")
 @allow_secret
@@ -51,11 +53,19 @@ def push(
     app: App,
     refs: tuple[Ref, ...],
     index: str | None,
+    everything: bool,
+    source: str | None,
     with_ancestors: bool,
     with_offers: bool,
     allowed_secrets: tuple[Path, ...],
-) -> "Answer[ops.publish.PublishResult]":
+) -> "Answer[ops.publish.PublishResult | ops.history.Mirrored]":
     """Copy releases to an index, with their signatures."""
+    if everything and source and index and not refs:
+        copied = ops.history.mirror(app.session.indexes, source, index)
+        what = "1 new entry" if copied.entries == 1 else f"{copied.entries:,} new entries"
+        return Answer(copied, [[good("Copied"), f" {what} from {copied.source} to {copied.index}"]])
+    if everything or source or not refs:
+        raise click.UsageError("give either REFs, or --all with --from INDEX and --index MIRROR")
     project, admission = app.session.project, app.session.admission
     result = ops.publish.push(
         project,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,33 +24,59 @@ from symbolon_registry.index.errors import (
     blaming_the_index,
 )
 from symbolon_registry.index.layout import Files, read_document
+from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Audit, Listed, Publication
 from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.strict_json import dump_json, parse_json
 from symbolon_registry.support.text import require_format
 
 if TYPE_CHECKING:
+    from symbolon_registry.index.backends.file_offers import FileOffers
+    from symbolon_registry.index.log.audit import LogFindings
+    from symbolon_registry.index.log.kinds import ListFile
+    from symbolon_registry.index.log.reader import LogReader
+    from symbolon_registry.index.log.writer import LogWriter
     from symbolon_registry.index.offers import Offers
-    from symbolon_registry.index.records import Release, Releases
+    from symbolon_registry.index.records import Publisher, Releases
 
 _MARKER = dump_json({"format": layout.INDEX_FORMAT})
 
 
 class FileIndex:
-    """An index laid out as `layout` says. `cache` is a folder of its own, for copies of a remote catalog."""
+    """An index laid out as `layout` says. `cache` is a folder of its own, for copies of remote files."""
 
     editable = False
 
-    def __init__(self, files: Files, cache: Path | None = None) -> None:
+    def __init__(self, files: Files, cache: Path | None = None, log: LogAccess | None = None) -> None:
         self.files = files
         self.url = files.url
         self._catalog = Catalog(files, cache)
+        self._cache = cache
+        self._access = log or LogAccess()
         self._marked = False
         self._marker_lock = threading.Lock()
 
+    @cached_property
+    def log(self) -> LogReader:
+        """Every list is read through this."""
+        from symbolon_registry.index.log.reader import LogReader
+
+        return LogReader(self.files, self._cache, self._access)
+
+    @cached_property
+    def log_writer(self) -> LogWriter:
+        """Every list is changed through this."""
+        from symbolon_registry.index.log.writer import LogWriter
+
+        return LogWriter(self.log, self._access.signer)
+
     def releases(self, contract: ContractId) -> Releases | None:
         self.require_index()
-        return read_document(self.files, layout.releases_path(contract), partial(self._parse, contract))
+        return self.log.read(_list_of(contract))
+
+    def stored_releases(self, contract: ContractId) -> Releases:
+        """The list as its file has it, which the log may not bear out."""
+        return _list_of(contract).read(self.files).listing
 
     def archive(self, digest: Digest, contract: ContractId | None = None) -> Archive | None:
         # Bytes that match their digest are right whatever else the place holds, so only a miss asks more.
@@ -70,11 +96,11 @@ class FileIndex:
     def offers(self, alias: Alias, digest: Digest) -> Offers:
         return self.offers_for(digest)
 
-    def offers_for(self, contract: Digest) -> Offers:
+    def offers_for(self, contract: Digest) -> FileOffers:
         """Plain files need only the contract's digest."""
         from symbolon_registry.index.backends.file_offers import FileOffers
 
-        return FileOffers(self.files, contract, self.require_index, self.create)
+        return FileOffers(self, contract)
 
     def search(self, words: Sequence[str], *, limit: int, skip: int = 0) -> list[Listed]:
         self.require_index()
@@ -88,6 +114,7 @@ class FileIndex:
     def require_writable(self) -> None:
         self.files.require_writable()
         if self._is_index():
+            self.log_writer.require_no_mirror()
             return
         stranger = next(self.files.paths("") or iter(()), None)
         # The marker is written first, so if that file is a rival publisher's, the marker is there by now.
@@ -98,55 +125,78 @@ class FileIndex:
         """Make an empty index here, unless there is one."""
         self.require_writable()
         if not self._marked:
+            if self._access.memory and self._access.memory.forget():
+                self._access.warn(f"{self.url} is made anew, so whoever knew its old log will refuse it")
             self.files.update(layout.MARKER, lambda old: old or _MARKER)
             self._catalog.create()
 
     def publish(self, publication: Publication) -> bool:
+        from symbolon_registry.index.log.changes import ADD
         from symbolon_registry.index.records import Release
 
         archive, alias = publication.archive, publication.archive.identity.alias
         offered = Release.of(archive, publication.publisher)
 
-        def bind(bound: Release | None) -> Release:
+        def bind(releases: Releases) -> Releases:
+            bound = releases.get(alias.version)
             if bound and bound.digest != archive.digest:
                 raise VersionTakenError(alias, self.url, published=bound.digest, offered=archive.digest)
-            return (bound or offered).signed(publication.signatures)
+            return releases.with_release((bound or offered).signed(publication.signatures))
 
         self.create()
-        known = self.releases(alias.id)
-        bind(known.get(alias.version) if known else None)  # A plain refusal must leave nothing behind.
+        bind(self.stored_releases(alias.id))  # A plain refusal must leave nothing behind.
         # A crash may orphan an archive, but cannot leave a release without one, or one without its parent.
         for stored in (*reversed(publication.ancestors), archive):
             self._replace(layout.blob_path(stored.digest), stored.body)
-        is_new = self._amend(alias, bind)
+        made = self.log_writer.amend(_list_of(alias.id), bind, publication.publisher)
         # After the release, so that a repair can tell a published archive from one whose upload failed.
         report = dump_json(publication.report)
         self.files.update(layout.report_path(archive.digest), lambda old: old or report)
         if parent := archive.identity.forked_from:
             self._catalog.add_fork(parent, alias)
         self._refresh(alias.id, archive)
-        return is_new
+        return any(change.action == ADD for change in made)
 
-    def yank(self, alias: Alias, reason: str | None) -> None:
-        def withdraw(bound: Release | None) -> Release:
-            if bound is None:
+    def yank(self, alias: Alias, reason: str | None, publisher: Publisher | None = None) -> None:
+        def withdraw(releases: Releases) -> Releases:
+            if not (bound := releases.get(alias.version)):
                 raise NoReleaseError(alias, self.url)
-            return bound.yanked_for(reason)
+            return releases.with_release(bound.yanked_for(reason))
 
         self.files.require_writable()
         self.require_index()
-        self._amend(alias, withdraw)
+        self.log_writer.amend(_list_of(alias.id), withdraw, publisher)
         self._refresh(alias.id)
+
+    def copy_from(self, original: FileIndex) -> int:
+        """Make this a mirror of `original`, or bring it up to date. Returns how many entries were new."""
+        from symbolon_registry.index.log.changes import ADD
+        from symbolon_registry.index.log.mirror import copy_log
+
+        original.require_index()
+        if not ((log := original.log.open()) and log.has_started):
+            hint = "its next write gives it one, and so does `symbolon index check INDEX --repair`"
+            raise MalformedIndexError(f"{original.url} has no log yet, so it cannot be mirrored", hint=hint)
+        if not self._is_index():
+            self.create()
+        count = 0
+        for entries in copy_log(log, original.files, self.log, self.log_writer):
+            count += len(entries)
+            changed = [(contract, each) for each in entries if (contract := layout.contract_at(each.path))]
+            for _, entry in changed:
+                if entry.action == ADD and (parent := entry.data.get("forked_from")):
+                    self._catalog.add_fork(Digest(parent), Alias(entry.item))
+            for contract in dict.fromkeys(contract for contract, _ in changed):
+                self._refresh(contract)
+        return count
 
     def check(self, *, repair: bool = False) -> Audit:
         from symbolon_registry.index.offer_audit import with_offers
-        from symbolon_registry.index.offer_repair import rebuild_offers
-        from symbolon_registry.index.repair import has_broken_marker, rebuild_lists
+        from symbolon_registry.index.repair import has_broken_marker
 
         if repair:
             self.files.require_writable()
         mendable: list[Problem] = []
-        doubts: list[Problem] = []
         try:
             self.require_index()
         except (MalformedIndexError, NoIndexError):
@@ -158,28 +208,46 @@ class FileIndex:
             self._marked = True
         # Read first: a repair must not undo what is published while the releases are being examined.
         before, reported = self._catalog.snapshot(), layout.digests_below(self.files, layout.REPORTS)
-        contracts = self._contracts()
-        if repair:
-            for rebuilt, doubted in (
-                rebuild_lists(self.files, contracts, before),
-                rebuild_offers(self.files),
-            ):
-                mendable += rebuilt
-                doubts += doubted
-        released, problems, stale = self._examine(contracts, before, reported)
-        # What a rebuilt list leaves out has been named among the doubts.
-        doubted_lists = {doubt.file for doubt in doubts}
-        problems = [problem for problem in problems if problem.file not in doubted_lists]
+        lists = self._repair_lists(before) if repair else self._audit_log(repair=False)
+        # The log has been compared with the lists, so these are now examined as they are.
+        stored = FileIndex(self.files, self._cache, LogAccess(holds_lists=False))
+        stored._marked = True
+        released, problems, stale = stored._examine(self._contracts(), before, reported)
+        # What a list has lost is named once: by the log, or among the doubts about a rebuilt list.
+        named = {problem.file for problem in lists.faults + ([] if repair else lists.mendable)}
+        problems = lists.faults + [problem for problem in problems if problem.file not in named]
+        mendable += lists.mendable
         mendable += (Problem("the catalog does not match the releases", path) for path in stale)
         if repair:
             self._catalog.repair(before, stale)
-            audit = Audit(len(released), doubts + problems, mendable)
+            audit = Audit(len(released), problems, mendable, entries=lists.entries)
         else:
-            audit = Audit(len(released), problems + mendable, [])
-        return with_offers(audit, self._held_offers(released))
+            audit = Audit(len(released), problems + mendable, [], entries=lists.entries)
+        return with_offers(audit, stored._held_offers(released))
 
     def close(self) -> None:
         self.files.close()
+
+    def _audit_log(self, *, repair: bool) -> LogFindings:
+        from symbolon_registry.index.log.audit import audit_log
+
+        return audit_log(self.log, self.log_writer, repair=repair)
+
+    def _repair_lists(self, catalog: dict[str, bytes]) -> LogFindings:
+        """Rebuild the lists from the log, or else from the other files, and log what is new."""
+        from symbolon_registry.index.offer_repair import rebuild_evidence, rebuild_offers
+        from symbolon_registry.index.repair import rebuild_lists
+
+        # Before the log has its say, since the attestations may include a refutation that was never logged.
+        rebuilds = [rebuild_evidence(self.files)]
+        findings = self._audit_log(repair=True)
+        rebuilds += [rebuild_lists(self.files, self._contracts(), catalog), rebuild_offers(self.files)]
+        for rebuilt, doubts in rebuilds:
+            findings.mendable += rebuilt
+            findings.faults += doubts
+        if not (findings.is_log_damaged or self.log_writer.is_mirror):
+            self.log_writer.start()
+        return findings
 
     def _examine(
         self, contracts: Sequence[ContractId], catalog: dict[str, bytes], reported: Sequence[Digest]
@@ -199,11 +267,9 @@ class FileIndex:
 
     def _held_offers(self, released: Sequence[Digest]) -> dict[Digest, Offers]:
         """The offers by contract. A place that cannot list shows only those for its own releases."""
-        from symbolon_registry.index.backends.file_offers import FileOffers
-
         can_list = self.files.paths(layout.OFFERS) is not None
         contracts = layout.digests_below(self.files, layout.OFFERS) if can_list else released
-        return {each: FileOffers(self.files, each, self.require_index, self.create) for each in contracts}
+        return {each: self.offers_for(each) for each in contracts}
 
     def _is_index(self) -> bool:
         def is_marker(content: bytes) -> bool:
@@ -220,30 +286,8 @@ class FileIndex:
         if not self._is_index():
             raise NoIndexError(f"there is no index at {self.url}: it has no {layout.MARKER}")
 
-    def _parse(self, contract: ContractId, content: bytes | None) -> Releases:
-        from symbolon_registry.index.records import Releases
-
-        if content is None:
-            return Releases.of(contract)
-        return Releases.parse(content, contract, f"{self.url}/{layout.releases_path(contract)}")
-
     def _replace(self, path: str, content: bytes) -> None:
         self.files.update(path, lambda _: content)
-
-    def _amend(self, alias: Alias, change: Callable[[Release | None], Release]) -> bool:
-        """Replace one release by what `change` makes of it. Returns whether it is new."""
-        was_missing = False
-
-        def amended(content: bytes | None) -> bytes:
-            nonlocal was_missing
-            releases = self._parse(alias.id, content)
-            old = releases.get(alias.version)
-            was_missing |= old is None
-            new = change(old)
-            return content if content and new == old else dump_json(releases.with_release(new))
-
-        self.files.update(layout.releases_path(alias.id), amended)
-        return was_missing
 
     def _refresh(self, contract: ContractId, *at_hand: Archive) -> None:
         """Bring the contract's line in the catalog up to date. Archives `at_hand` are not fetched."""
@@ -251,8 +295,7 @@ class FileIndex:
         self._catalog.refresh(contract, partial(self._listed, contract, descriptions))
 
     def _listed(self, contract: ContractId, descriptions: dict[Digest, str]) -> Listed | None:
-        releases = self.releases(contract)
-        if not (shown := releases.shown() if releases else None):
+        if not (shown := self.stored_releases(contract).shown()):
             return None
         if shown.digest not in descriptions:
             # `check` reports damage. It must not stop a yank, or the publishing of another version.
@@ -266,6 +309,12 @@ class FileIndex:
         if (paths := self.files.paths(layout.RELEASES)) is not None:
             return [contract for path in paths if (contract := layout.contract_at(path))]
         return [listed_in(line).alias.id for page in self._catalog.pages() for line in page.splitlines()]
+
+
+def _list_of(contract: ContractId) -> ListFile[Releases]:
+    from symbolon_registry.index.log.kinds import RELEASE_LISTS, ListFile
+
+    return ListFile(RELEASE_LISTS, contract)
 
 
 def parse_report(content: bytes, source: str) -> dict[str, Any]:

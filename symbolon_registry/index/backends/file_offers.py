@@ -1,36 +1,50 @@
 """One contract's offers in an index of plain files."""
 
-from collections.abc import Callable
-from functools import partial
+from typing import Protocol
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.index import layout
 from symbolon_registry.index.errors import NoOfferError
-from symbolon_registry.index.layout import Files, read_document
-from symbolon_registry.index.offer_records import EvidenceEntry, EvidenceList, Offer, OfferList
+from symbolon_registry.index.layout import Files
+from symbolon_registry.index.log.changes import ADD
+from symbolon_registry.index.log.kinds import EVIDENCE_LISTS, OFFER_LISTS, ListFile
+from symbolon_registry.index.log.reader import LogReader
+from symbolon_registry.index.log.writer import LogWriter
+from symbolon_registry.index.offer_records import EvidenceEntry, Offer, OfferList
 from symbolon_registry.index.offers import AttestationFile, Submission, require_attestation
-from symbolon_registry.support.strict_json import dump_json
+from symbolon_registry.index.records import Publisher
+
+
+class OfferHolder(Protocol):
+    """What the offers need of their `FileIndex`."""
+
+    files: Files
+
+    @property
+    def log(self) -> LogReader: ...
+
+    @property
+    def log_writer(self) -> LogWriter: ...
+
+    def require_index(self) -> None: ...
+
+    def require_writable(self) -> None: ...
+
+    def create(self) -> None: ...
 
 
 class FileOffers:
-    """`require_index` raises where there is no index, and `create_index` makes one there."""
-
-    def __init__(
-        self,
-        files: Files,
-        contract: Digest,
-        require_index: Callable[[], None],
-        create_index: Callable[[], None],
-    ) -> None:
-        self._files = files
+    def __init__(self, index: OfferHolder, contract: Digest) -> None:
+        self._index = index
+        self._files = index.files
         self._contract = contract
-        self._path = layout.offers_path(contract)
-        self._require_index = require_index
-        self._create_index = create_index
+        self._list = ListFile(OFFER_LISTS, contract.hex)
 
     def listed(self) -> list[Offer]:
-        return self._list().offers
+        self._index.require_index()
+        listed = self._index.log.read(self._list)
+        return listed.offers if listed else []
 
     def archive(self, digest: Digest) -> Archive | None:
         body = self._files.read(layout.blob_path(digest))
@@ -38,40 +52,34 @@ class FileOffers:
 
     def publish(self, submission: Submission) -> tuple[Offer, bool]:
         name, archive, publisher = submission.name, submission.archive, submission.attestation.publisher
-        is_new = False
+        attempts: list[Offer] = []
 
-        def signed(offers: OfferList) -> Offer:
+        def with_it(offers: OfferList) -> OfferList:
             offer = offers.offer_for(name, archive, publisher, submission.lowest_version)
-            return offer.signed(submission.signatures)
+            attempts.append(offer.signed(submission.signatures))
+            return offers.with_offer(attempts[-1])
 
-        def noting_if_new(offers: OfferList) -> Offer:
-            nonlocal is_new
-            offer = signed(offers)
-            is_new |= offers.get(offer.alias) is None
-            return offer
-
-        self._create_index()
-        signed(self._list())  # A plain refusal must leave nothing behind.
+        self._index.create()
+        with_it(self._list.read(self._files).listing)  # A plain refusal must leave nothing behind.
         self._require_room(archive.digest, submission.attestation)
         # A crash may orphan an archive or evidence, but cannot leave an offer without them.
         self._files.update(layout.blob_path(archive.digest), lambda _: archive.body)
         self._add_evidence(archive.digest, submission.attestation)
-        offer = self._amend(noting_if_new)
-        return offer, is_new
+        made = self._index.log_writer.amend(self._list, with_it, publisher)
+        return attempts[-1], any(change.action == ADD for change in made)
 
-    def yank(self, alias: Alias, reason: str | None) -> None:
-        def withdrawn(offers: OfferList) -> Offer:
+    def yank(self, alias: Alias, reason: str | None, publisher: Publisher | None = None) -> None:
+        def withdrawn(offers: OfferList) -> OfferList:
             if not (offer := offers.get(alias)):
                 raise NoOfferError(alias, self._files.url)
-            return offer.yanked_for(reason)
+            return offers.with_offer(offer.yanked_for(reason))
 
         self._files.require_writable()
-        self._require_index()
-        self._amend(withdrawn)
+        self._index.require_index()
+        self._index.log_writer.amend(self._list, withdrawn, publisher)
 
     def evidence(self, implementation: Digest) -> list[EvidenceEntry]:
-        parse = partial(self._parse_evidence, implementation)
-        listed = read_document(self._files, layout.evidence_path(implementation), parse)
+        listed = self._index.log.read(ListFile(EVIDENCE_LISTS, implementation.hex))
         return listed.attestations if listed else []
 
     def attestation(self, implementation: Digest, entry: EvidenceEntry) -> bytes | None:
@@ -86,45 +94,11 @@ class FileOffers:
         self._require_room(implementation, attestation)
         self._add_evidence(implementation, attestation)
 
-    def _list(self) -> OfferList:
-        self._require_index()
-        return read_document(self._files, self._path, self._parse) or OfferList.of(self._contract)
-
-    def _parse(self, content: bytes | None) -> OfferList:
-        if content is None:
-            return OfferList.of(self._contract)
-        return OfferList.parse(content, self._contract, f"{self._files.url}/{self._path}")
-
-    def _parse_evidence(self, implementation: Digest, content: bytes | None) -> EvidenceList:
-        if content is None:
-            return EvidenceList.of(implementation)
-        source = f"{self._files.url}/{layout.evidence_path(implementation)}"
-        return EvidenceList.parse(content, implementation, source)
-
-    def _amend(self, change: Callable[[OfferList], Offer]) -> Offer:
-        """Add or replace the offer that `change` makes of the list, and return it."""
-        attempts: list[Offer] = []
-
-        def amended(content: bytes | None) -> bytes:
-            offers = self._parse(content)
-            attempts.append(offer := change(offers))
-            is_same = content and offers.get(offer.alias) == offer
-            return content if content and is_same else dump_json(offers.with_offer(offer))
-
-        self._files.update(self._path, amended)
-        return attempts[-1]
-
     def _require_room(self, implementation: Digest, attestation: AttestationFile) -> None:
         """A full list must not gather files that it does not name."""
-        EvidenceList.of(implementation, self.evidence(implementation)).with_entry(attestation.entry())
+        ListFile(EVIDENCE_LISTS, implementation.hex).read(self._files).listing.with_entry(attestation.entry())
 
     def _add_evidence(self, implementation: Digest, attestation: AttestationFile) -> None:
-        entry, path = attestation.entry(), layout.evidence_path(implementation)
-
-        def extended(content: bytes | None) -> bytes:
-            old = self._parse_evidence(implementation, content)
-            new = old.with_entry(entry)
-            return content if content and new is old else dump_json(new)
-
+        entry, evidence = attestation.entry(), ListFile(EVIDENCE_LISTS, implementation.hex)
         self._files.update(layout.attestation_path(entry.digest), lambda _: attestation.content)
-        self._files.update(path, extended)
+        self._index.log_writer.amend(evidence, lambda listed: listed.with_entry(entry), attestation.publisher)

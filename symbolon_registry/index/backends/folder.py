@@ -1,8 +1,9 @@
 """An index's files in a folder of this machine, or of a shared file system that has locks."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -60,6 +61,11 @@ class FolderFiles:
                 require_within(len(new), limit_of(path), f"{self.url}/{path}")
                 _make_durably((self._root / path).parent)
                 write_file(self._root / path, new)
+
+    def discard(self, path: str) -> None:
+        # Under the lock, so that the folder does not go from under a write.
+        with suppress(OSError), locked(self._root / LOCK, f"the index {self.url}"):
+            (shutil.rmtree if path.endswith("/") else os.unlink)(self._root / path)
 
     def close(self) -> None:
         """Nothing is kept open."""

@@ -1,6 +1,7 @@
 """An index over HTTP. Any web host serves for reading; `symbolon serve` also takes writes."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.index.backends.file_index import FileIndex
@@ -8,13 +9,17 @@ from symbolon_registry.index.backends.web import WebFiles
 from symbolon_registry.index.errors import ReadOnlyIndexError
 from symbolon_registry.index.http.server_api import ServerApi
 from symbolon_registry.index.layout import release_route
-from symbolon_registry.index.offers import Offers
+from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Publication
+
+if TYPE_CHECKING:
+    from symbolon_registry.index.backends.file_offers import FileOffers
+    from symbolon_registry.index.records import Publisher
 
 
 class ServedIndex(FileIndex):
-    def __init__(self, files: WebFiles, cache: Path) -> None:
-        super().__init__(files, cache)
+    def __init__(self, files: WebFiles, cache: Path, log: LogAccess | None = None) -> None:
+        super().__init__(files, cache, log)
         self._web = files
         self._server = ServerApi(files.url, files.transport, files.authorization)
 
@@ -25,10 +30,10 @@ class ServedIndex(FileIndex):
             hint = "its operator turns writes on with `symbolon serve INDEX --tokens FILE`"
             raise ReadOnlyIndexError(f"the server at {self.url} is read-only", hint=hint)
 
-    def offers_for(self, contract: Digest) -> Offers:
+    def offers_for(self, contract: Digest) -> "FileOffers":
         from symbolon_registry.index.backends.served_offers import ServedOffers
 
-        return ServedOffers(self._web, contract, self.require_index, self.require_writable, self._server)
+        return ServedOffers(self, contract, self._server)
 
     def publish(self, publication: Publication) -> bool:
         from symbolon_registry.index.http.uploads import Upload
@@ -41,6 +46,6 @@ class ServedIndex(FileIndex):
         _, is_new = self._server.upload(release_route(alias), body, f"vet {alias}")
         return is_new
 
-    def yank(self, alias: Alias, reason: str | None) -> None:
+    def yank(self, alias: Alias, reason: str | None, publisher: "Publisher | None" = None) -> None:
         self.require_writable()
         self._server.yank(release_route(alias), reason)

@@ -1,35 +1,24 @@
 """One contract's offers at an index over HTTP. They are read as files, and written through our server."""
 
-from collections.abc import Callable
-
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.index import layout
-from symbolon_registry.index.backends.file_offers import FileOffers
+from symbolon_registry.index.backends.file_offers import FileOffers, OfferHolder
 from symbolon_registry.index.errors import ReadOnlyIndexError, blaming_the_index
 from symbolon_registry.index.http.server_api import ServerApi
 from symbolon_registry.index.http.uploads import OfferUpload
 from symbolon_registry.index.offer_records import Offer
 from symbolon_registry.index.offers import AttestationFile, Submission
+from symbolon_registry.index.records import Publisher
 from symbolon_registry.support.models import checked
 
 
 class ServedOffers(FileOffers):
-    """`require_writable` raises unless the host is our own server, and takes writes."""
-
-    def __init__(
-        self,
-        files: layout.Files,
-        contract: Digest,
-        require_index: Callable[[], None],
-        require_writable: Callable[[], None],
-        server: ServerApi,
-    ) -> None:
-        super().__init__(files, contract, require_index, require_writable)
-        self._require_writable = require_writable
+    def __init__(self, index: OfferHolder, contract: Digest, server: ServerApi) -> None:
+        super().__init__(index, contract)
         self._server = server
 
     def _require_support(self) -> None:
-        self._require_writable()
+        self._index.require_writable()
         if (self._server.info or {}).get("offers") is not True:
             raise ReadOnlyIndexError(
                 f"the server at {self._files.url} is too old to take offers or their evidence",
@@ -57,7 +46,7 @@ class ServedOffers(FileOffers):
             offer = checked(Offer, answer.get("offer"), f"the answer of {self._files.url}")
         return offer, offer.alias not in earlier
 
-    def yank(self, alias: Alias, reason: str | None) -> None:
+    def yank(self, alias: Alias, reason: str | None, publisher: Publisher | None = None) -> None:
         self._require_support()
         self._server.yank(f"{layout.offer_route(self._contract, alias.id)}/{alias.version}", reason)
 

@@ -29,19 +29,21 @@ class WebFiles:
         self._cache = cache
 
     def read(self, path: str) -> bytes | None:
-        is_document = not (layout.is_immutable(path) or path.startswith(f"{layout.CATALOG}contracts/"))
+        # Tiles and the catalog's pages have caches of their own.
+        is_tile, is_page = path.startswith(layout.TILES), path.startswith(f"{layout.CATALOG}contracts/")
+        is_document = not (layout.is_immutable(path) or is_tile or is_page)
         etag, cached = self._cached(path) if is_document else ("", b"")
         # A search of an old catalog does no harm, where an old list would hide a yank or a refutation.
-        is_list = path.startswith((layout.RELEASES, layout.OFFERS, layout.EVIDENCE))
+        is_list = path.startswith((layout.RELEASES, layout.OFFERS, layout.EVIDENCE, layout.CHECKPOINT))
         if etag and self.transport.offline and not is_list:
             return cached
-        headers = {} if layout.is_immutable(path) else {"cache-control": "no-cache"}
+        headers = {} if layout.is_immutable(path) or is_tile else {"cache-control": "no-cache"}
         reply = self._ask("GET", path, headers | ({"if-none-match": etag} if etag else {}))
         if etag and reply.status == 304:
             return cached
         if not self._is_there(reply):
             return None
-        if reply.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        if not is_tile and reply.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             hint = "check the URL; the host must answer 404 for a missing file, and show no login page"
             raise MalformedIndexError(
                 f"{reply.url} answered with a web page, not a file of an index", hint=hint
@@ -69,6 +71,9 @@ class WebFiles:
         raise ReadOnlyIndexError(f"{self.url} is a static web host, which takes no writes", hint=hint)
 
     def update(self, path: str, change: layout.Rewrite) -> None:
+        self.require_writable()
+
+    def discard(self, path: str) -> None:
         self.require_writable()
 
     def close(self) -> None:

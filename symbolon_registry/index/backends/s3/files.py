@@ -78,6 +78,11 @@ class BucketFiles:
             wait.sleep(random.uniform(0, min(0.02 * (conflicts + 10 * failures), 0.5)))
             old, etag = self._read_back(path)
 
+    def discard(self, path: str) -> None:
+        with suppress(SymbolonError):  # Publishers need no right to delete.
+            if paths := list(self.paths(path)) if path.endswith("/") else [path]:
+                self._ask(path, lambda: obstore.delete(self._store, paths))
+
     def close(self) -> None:
         """Its connections end with the process."""
 

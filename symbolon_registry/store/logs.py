@@ -1,0 +1,90 @@
+"""The memory of what each index's log has shown this machine: its newest checkpoint, and the lists it read.
+
+logs/<index>/<place>.json                the newest checkpoint seen at the index itself, or at one mirror
+logs/<index>/lists/<log>/<list>.json     a list as of one entry
+"""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from symbolon_registry.artifacts.names import Digest
+from symbolon_registry.support.errors import InvalidFileError
+from symbolon_registry.support.files import locked, refuse_broken_link, write_file
+from symbolon_registry.support.records import RecordFormat
+
+Parsed = TypeVar("Parsed")
+
+_HINT = "remove that file, and the log is learnt again from its index"
+_SEEN_LIST = RecordFormat("symbolon.seen-list/1", {"path": str, "entry": int, "records": dict}, _HINT)
+
+
+class SeenList(NamedTuple):
+    path: str
+    entry: int
+    records: dict[str, dict[str, Any]]
+
+
+class LogMemory:
+    """About one index. `index` is its configured URL, and `place` is that or a mirror of it."""
+
+    def __init__(self, root: Path, index: str, place: str) -> None:
+        self._folder = root / _name_for(index)
+        self._file = self._folder / f"{_name_for(place)}.json"
+        self._place = place
+
+    def recall(self, parse: Callable[[str], Parsed]) -> tuple[Parsed | None, list[Parsed]]:
+        """Return the newest checkpoint seen at this place, and those seen at the index's other places."""
+        refuse_broken_link(self._folder)  # Otherwise an absent disk would make any log acceptable.
+        record = _seen_checkpoint(parse)
+        seen = {
+            path: values["checkpoint"]
+            for path in self._folder.glob("*.json")
+            if (values := record.read(path))
+        }
+        return seen.pop(self._file, None), list(seen.values())
+
+    def remember(self, note: str, is_older: Callable[[str], bool]) -> None:
+        """Record a checkpoint, unless another command has just recorded one that is not older."""
+        record = _seen_checkpoint(str)
+        with suppress(PermissionError), locked(self._folder / ".lock", "the memory of logs"):
+            if not (known := record.read(self._file)) or is_older(known["checkpoint"]):
+                write_file(self._file, record.dump(place=self._place, checkpoint=note))
+
+    def recall_list(self, origin: str, path: str) -> SeenList | None:
+        return _read_list(self._list_file(origin, path))
+
+    def remember_list(self, origin: str, seen: SeenList) -> None:
+        # Not flushed, as there may be hundreds: without one, a list is still held to the checkpoint.
+        with suppress(OSError):
+            write_file(self._list_file(origin, seen.path), _SEEN_LIST.dump(**seen._asdict()), durable=False)
+
+    def lists(self, origin: str) -> Iterator[SeenList]:
+        return filter(None, map(_read_list, self._list_file(origin, "").parent.glob("*.json")))
+
+    def forget(self) -> bool:
+        """Forget all about the index's log. Returns whether anything was known."""
+        was_known = any(self._folder.glob("*.json"))
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._folder)
+        return was_known
+
+    def _list_file(self, origin: str, path: str) -> Path:
+        return self._folder / "lists" / _name_for(origin) / f"{_name_for(path)}.json"
+
+
+def _seen_checkpoint(parse: Callable[[str], Any]) -> RecordFormat:
+    return RecordFormat("symbolon.seen-checkpoint/1", {"place": str, "checkpoint": parse}, _HINT)
+
+
+def _read_list(file: Path) -> SeenList | None:
+    with suppress(InvalidFileError):
+        if values := _SEEN_LIST.read(file):
+            return SeenList(**values)
+    return None
+
+
+def _name_for(text: str) -> str:
+    return Digest.of(text.encode(errors="surrogateescape")).hex[:32]
