@@ -4,6 +4,7 @@ import datetime as dt
 import enum
 import json
 from decimal import Decimal
+from functools import reduce
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -19,6 +20,7 @@ from pydantic import (
     field_serializer,
     field_validator,
 )
+from typing_extensions import TypeAliasType
 
 from symbolon_registry.engine.calls.interface import ShapeError
 from symbolon_registry.engine.calls.plain_models import PlainModel, plain_description
@@ -32,7 +34,7 @@ class Leaf(BaseModel):
 
 class Branch(BaseModel):
     kind: Literal["branch"]
-    b: "list[Leaf | Branch]" = Field(default_factory=list)
+    b: list[Leaf] = Field(default_factory=list)
 
 
 class Closed(BaseModel):
@@ -127,6 +129,15 @@ class Initialised(BaseModel):
         pass
 
 
+class Redumped(BaseModel):
+    def model_dump(self, **options):
+        return {"a": 1}
+
+
+class Recursive(BaseModel):
+    a: "list[Recursive]"
+
+
 class Colour(enum.Enum):
     RED = "red"
 
@@ -135,6 +146,7 @@ class Colour(enum.Enum):
     "field",
     [
         *((each, ...) for each in (Validated, Serialized, Computed, Initialised, Colour, set[int])),
+        *((each, ...) for each in (Redumped, Recursive)),
         (int, Field(default_factory=lambda: 1)),
         (int, Field(alias="other")),
         (int, Field(exclude=True)),
@@ -146,6 +158,23 @@ def test_a_model_with_code_of_its_own_is_left_to_the_worker(field):
     assert plain_description(create_model("Input", value=field).__pydantic_core_schema__) is None
 
 
+def test_a_shared_type_alias_is_left_to_the_worker():
+    name = TypeAliasType("Name", str)
+    config = ConfigDict(str_strip_whitespace=True)
+    model = create_model("Input", __config__=config, a=(name, ...), b=(name, ...))
+    assert plain_description(model.__pydantic_core_schema__) is None
+
+
+def test_a_refusal_names_the_place_as_the_model_does():
+    model = create_model("Input", value=(create_model("Day", a=(dt.date, ...)) | Branch, ...))
+    for each in (PydanticModel(model), PlainModel(plain_description(model.__pydantic_core_schema__))):
+        with pytest.raises(ShapeError, match=r"`value\.Day\.a`"):
+            each.parse({"value": {"a": "soon"}})
+
+
+ITSELF = {"type": "definition-ref", "schema_ref": "a"}
+
+
 @pytest.mark.parametrize(
     "description",
     [
@@ -154,6 +183,11 @@ def test_a_model_with_code_of_its_own_is_left_to_the_worker(field):
         {"type": "json"},
         {"type": "list", "items_schema": 5},
         {"type": "str", "regex_engine": "python-re"},
+        {"type": "definitions", "schema": ITSELF, "definitions": [{**ITSELF, "ref": "a"}]},
+        {"type": "uuid", "version": 99},
+        {"type": "int", "multiple_of": 0},
+        {"type": "union", "choices": [{"type": "int"}] * 3000},
+        reduce(lambda inner, _: {"type": "nullable", "schema": inner}, range(100), {"type": "int"}),
     ],
 )
 def test_only_a_plain_description_is_taken_from_a_worker(description):
