@@ -89,7 +89,8 @@ class Session:
         with closing(
             Session(self.observer, self.project.root, home=self.home, offline=self._offline)
         ) as other:
-            _ = other.project  # It tells the engine which packages the project has recorded.
+            # `_recorded_packages` looks only at a project that has been opened.
+            _ = other.project
             yield other
 
     @contextmanager

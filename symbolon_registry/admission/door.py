@@ -64,7 +64,7 @@ class Admission:
         traced = self._resolver.trace(candidate, *elsewhere)
         store, digest = self._resolver.store, candidate.archive.digest
         receipt = store.receipt(digest)
-        if receipt and self.verdicts.is_outranked(receipt.report):
+        if receipt and self.verdicts.can_be_vetted_more_safely(receipt.report):
             receipt = None
         if receipt and to_pin:
             vetted_with = (receipt.report.get("environment") or {}).get("lock")
@@ -91,7 +91,7 @@ class Admission:
     def _vet(self, candidate: Candidate) -> dict[str, Any]:
         archive = candidate.archive
         with _VETTINGS.setdefault(archive.digest, Lock()):
-            report = self.verdicts.get(archive) or self.verdicts.vet(candidate)
+            report = self.verdicts.report_on(candidate)
         if not report.ok and candidate.editable and candidate.folder:
             raise rejection(report, archive.identity.alias, f"run {as_command('validate', candidate.folder)}")
         if not report.ok:

@@ -28,15 +28,25 @@ class VerdictCache:
         report = self._cache.get("verdicts", self._key(archive), Report.from_json)
         return report if report and report.ok and report.digest == archive.digest else None
 
-    def vet(self, contract: Candidate, *, fresh: bool = True) -> Report:
-        """Vet it now, in the way of its kind. A cached pass is dropped first, however this ends.
+    def report_on(self, contract: Candidate) -> Report:
+        """Return the report of an earlier pass, or else vet it."""
+        return self.get(contract.archive) or self.vet(contract)
 
-        Unless `fresh`, a job that was run for an earlier state of the contract is not run again.
+    def vet(self, contract: Candidate) -> Report:
+        """Make every check now."""
+        if contract.archive.kind.has_code:
+            self.engine.get().forget_findings(contract.archive, self._cache)
+        return self.vet_changes(contract)
+
+    def vet_changes(self, contract: Candidate) -> Report:
+        """Vet it in the way of its kind, but repeat no job that the edits since its last vetting leave alone.
+
+        A cached pass is dropped first, however this ends.
         """
         key = self._key(contract.archive)
         self._cache.drop("verdicts", key)
         ways_to_vet = {CONTRACT: self._vet_contract, DOCUMENT: self._vet_document}
-        report = ways_to_vet[contract.archive.kind](contract, fresh)
+        report = ways_to_vet[contract.archive.kind](contract)
         if report.ok:
             self._cache.put("verdicts", key, report, imports=report.imports)
         return report
@@ -46,23 +56,23 @@ class VerdictCache:
         return self._cache.get("strength", self._key(archive), Strength.from_untrusted)
 
     def keep_strength(self, archive: Archive, report: HardeningReport) -> None:
-        """A hole that one seed has shown is still there when another seed misses it."""
+        """Store the counts, unless an earlier hardening found more holes, which this seed only missed."""
         known = self.strength(archive)
         if not known or known.holes <= len(report.holes):
             self._cache.put("strength", self._key(archive), report.strength, imports=report.imports)
 
-    def is_outranked(self, report: Mapping[str, Any]) -> bool:
+    def can_be_vetted_more_safely(self, report: Mapping[str, Any]) -> bool:
         """Whether a stored report is of a vetting without the sandbox, and one with it can be had now."""
         was_unconfined = UNCONFINED.items() <= report.get("versions", {}).items()
         return was_unconfined and can_confine(sandboxed=self.engine.sandboxed())
 
-    def _vet_contract(self, contract: Candidate, fresh: bool) -> Report:
-        report = self.engine.get().vet(contract, cache=self._cache, fresh=fresh)
+    def _vet_contract(self, contract: Candidate) -> Report:
+        report = self.engine.get().vet(contract, cache=self._cache)
         if not can_confine(sandboxed=self.engine.sandboxed()):
             report = replace(report, versions=report.versions | UNCONFINED)
         return report
 
-    def _vet_document(self, contract: Candidate, fresh: bool) -> Report:
+    def _vet_document(self, contract: Candidate) -> Report:
         from symbolon_registry.admission.documents import vet_document  # It loads the Markdown parser.
 
         return vet_document(contract.archive)

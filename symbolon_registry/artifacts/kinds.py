@@ -40,6 +40,8 @@ class Kind:
     """Reads a manifest, given its content and name. A kind without one is named only by an index."""
     has_code: bool = True
     """A document has none: no schemas, no reference and no packages, and nothing runs when it is vetted."""
+    names_contracts: bool = False
+    """A document's parts may name contracts, which a project that uses those parts must pin too."""
 
     def manifest_in(self, files: Mapping[str, bytes]) -> bytes:
         if self is CONTRACT:
@@ -86,7 +88,12 @@ def _identity_in(content: bytes, file: str, table_name: str) -> Identity:
 CONTRACT = Kind("contract", b"symbolon-contract-v1\n", "symbolon.toml", contract_identity)
 IMPLEMENTATION = Kind("implementation", b"symbolon-implementation-v1\n", "symbolon-impl.toml", None)
 DOCUMENT = Kind(
-    "document", b"symbolon-document-v1\n", "symbolon-document.toml", _document_identity, has_code=False
+    "document",
+    b"symbolon-document-v1\n",
+    "symbolon-document.toml",
+    _document_identity,
+    has_code=False,
+    names_contracts=True,
 )
 KINDS = [CONTRACT, DOCUMENT, IMPLEMENTATION]
 PINNED_KINDS = (CONTRACT, DOCUMENT)

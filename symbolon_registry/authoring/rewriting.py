@@ -33,7 +33,7 @@ def replace_if_unchanged(path: Path, old: bytes | None, new: bytes | None) -> bo
 @contextmanager
 def _locked_folder(folder: Path) -> Iterator[None]:
     """No lock file goes into the folder, where it would become part of the contract."""
-    if sys.platform == "win32":  # It cannot lock a folder.
+    if sys.platform == "win32":  # Windows cannot lock a folder, so a temporary file stands for it.
         with locked(Path(tempfile.gettempdir(), f"{Digest.of(bytes(folder)).hex}.lock"), str(folder)):
             yield
     else:

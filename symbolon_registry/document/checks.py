@@ -96,7 +96,7 @@ def _check_rows_agree(part: Part, is_replayed: bool, faults: Faults) -> None:
 
 def _warn_of_gaps(part: Part, faults: Faults) -> None:
     if part.contract:
-        return  # That contract has the examples.
+        return  # The contract that the part names has its examples, so it needs no rows.
     words = (word for row in part.rows for word in re.findall(r"\w+(?:[.-]\w+)*", row.expected))
     shown = set(map(plain_name, words))
     for error, line in part.errors.items():

@@ -25,9 +25,8 @@ class RowReplay:
         self._calls = {
             (part.name, row.call.key): row.call
             for part in self._parts.values()
-            for row in sorted(
-                part.rows, key=lambda row: not row.is_trimmed
-            )  # An exact row has the last word.
+            # Rows that were read just as written come last, and so replace a trimmed row with the same call.
+            for row in sorted(part.rows, key=lambda row: not row.is_trimmed)
             if row.call
         }
 

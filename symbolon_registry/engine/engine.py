@@ -71,14 +71,14 @@ class Engine:
     def is_sound(self) -> bool:
         return self._pool.is_sound
 
-    def vet(self, contract: RunnableContract, *, cache: Cache | None = None, fresh: bool = True) -> Report:
+    def vet(self, contract: RunnableContract, *, cache: Cache | None = None) -> Report:
         """Make the format's nine checks. Those that no problem found so far rules out are all run.
 
-        A trusted contract's findings are kept in `cache`. Unless `fresh`, those that still hold are used.
+        A trusted contract's findings are kept in `cache`, and the earlier ones that still hold are used.
         """
         archive, trusted, earlier = contract.archive, contract.trusted, None
         if cache and trusted:
-            earlier = EarlierFindings(cache, archive, self._conditions(archive), fresh=fresh)
+            earlier = EarlierFindings(cache, archive, self._conditions(archive))
         terms, manifest_check = _check_manifest(archive)
         with self._unpacked(archive, terms, trusted) as executor:
             executor.settings = replace(executor.settings, tolerates_integers=True)
@@ -95,6 +95,10 @@ class Engine:
         if cache:
             note_reference_calls(cache, archive, found.reference)
         return report
+
+    def forget_findings(self, archive: Archive, cache: Cache) -> None:
+        """Have the next vetting of this contract run every job."""
+        EarlierFindings(cache, archive, self._conditions(archive)).forget()
 
     def generate_schemas(self, archive: Archive) -> dict[str, Any]:
         """Return the JSON Schemas that schema.py gives, by the model's name."""

@@ -8,6 +8,7 @@ from typing import Any
 from symbolon_registry.artifacts.folder import digest_folder, place_in, read_folder, write_folder
 from symbolon_registry.artifacts.kinds import CONTRACT, IMPLEMENTATION
 from symbolon_registry.artifacts.names import Digest
+from symbolon_registry.contract.command_line import CLI
 from symbolon_registry.contract.implementation import ImplementationManifest, read_impl_manifest
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.support.errors import InvalidFileError, NotFoundError
@@ -24,7 +25,7 @@ authors = ["unknown"]
 """
 _START_BY_DRIVER = {
     "function": 'language = "python"\nentrypoint = "impl.py"',
-    "cli": 'language = "command"\ncommand = ["./run"]',
+    CLI: 'language = "command"\ncommand = ["./run"]',
 }
 
 

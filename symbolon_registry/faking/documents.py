@@ -65,6 +65,7 @@ class DocumentFake(Fake):
 def _error_class(name: str) -> type[Exception]:
     """Find the built-in class of a document's error, or make a `ValueError` that is named after it."""
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[-_]", name.rpartition(".")[2]))
-    if name[0].isupper() and hasattr(builtins, name) and "Unicode" not in name:  # Those take more arguments.
+    # UnicodeDecodeError and its kin cannot be made from a message alone.
+    if name[0].isupper() and hasattr(builtins, name) and "Unicode" not in name:
         return type(rebuild_exception([name], name))
     return type(class_name, (ValueError,), {})

@@ -245,7 +245,7 @@ def _vetted(engine: LazyEngine, verdicts: VerdictCache, blueprint: Blueprint, al
     with engine.observer.task("Vetting the new contract"):
         schemas = engine.get().generate_schemas(Archive.pack(files))
         archive = Archive.pack(files | {SCHEMAS[name]: schema_text(each) for name, each in schemas.items()})
-        report = verdicts.get(archive) or verdicts.vet(Candidate(archive, own=True))
+        report = verdicts.report_on(Candidate(archive, own=True))
     if not report.ok:
         raise rejection(report, "the contract that this would make", "nothing was written")
     return archive

@@ -1,7 +1,7 @@
 """`build`: hold each implementation that the project binds to its contract, pinned or editable."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,6 +39,21 @@ class Build:
         return next(filter(None, errors), None)
 
 
+@dataclass(frozen=True)
+class BindingChecks:
+    """The checks of one binding, for a test runner that lists them first and then runs those selected."""
+
+    project: ProjectFolder
+    engine: LazyEngine
+    bound: BoundContract
+
+    def names(self) -> list[str]:
+        return self.bound.spec().check_names(self.engine)
+
+    def run(self, names: Sequence[str], access: Access, purpose: Purpose) -> BuildResult:
+        return run_binding(self.project, self.engine, self.bound, access, purpose, only=names)
+
+
 class SyncedProject:
     """A project after a locked sync: its contracts, and what is bound to each."""
 
@@ -63,6 +78,9 @@ class SyncedProject:
 
     def bound(self, entry: Pin | Editable) -> BoundContract:
         return BoundContract.of(self.settings, entry.alias, self.contract(entry), self._named_contract)
+
+    def checks_of(self, entry: Pin | Editable, engine: LazyEngine) -> BindingChecks:
+        return BindingChecks(self._project, engine, self.bound(entry))
 
     def _named_contract(self, named: NamedContract) -> Candidate:
         """Clear what a document names. The sync may have failed to vet it, or a draft may have its alias."""

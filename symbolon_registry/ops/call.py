@@ -170,7 +170,8 @@ def loaded_code(
         raise UsageError(f"`timeout` takes a positive number of seconds, and not {timeout!r:.100}")
     contract, cache = target.contract, project.cache
     requires = Terms.read(contract.archive.files, cache).requires
-    ready = engine.get(for_workers=False)  # First, or an offer's checks would start it for workers.
+    # Start the engine before `bound_code` can, which would have it preload what only workers need.
+    ready = engine.get(for_workers=False)
     with bound_code(project, engine, target.alias, target.binding, typed) as (code, grants):
         code.require_pin(contract.archive.digest, contract.ref)
         warn_of_missing_grants(engine, contract, grants, requires)

@@ -255,7 +255,7 @@ class _Publisher:
         try:
             return self._resolver.locate(ref, pins, *copies)
         except NotFoundError as error:
-            # It was tried out in `local`, and its namespace has since been given the index it is to go to.
+            # Look in `local`: it may have been published there before its namespace was given an index.
             with suppress(NotFoundError):
                 # An index that is missing may only be away, unless this push is about to make it.
                 if isinstance(ref, Alias | ContractId) and (
@@ -373,7 +373,7 @@ class _Publisher:
             warn(f"{alias} is not signed by one of the `keys` of `{route.name}`, so `add` will refuse it")
         known = self._resolver.releases.memory.recall(route.url, alias)
         if known and known != (digest := pending.admitted.archive.digest):
-            # With its archive gone too, the index was made anew.
+            # An index that lacks the old archive too was started afresh, and its numbers are free.
             if (index := self._indexes.open(route)).has_archive(known, alias.id):
                 raise VersionTakenError(
                     alias, index.url, published=known, offered=digest, resolves_here=False

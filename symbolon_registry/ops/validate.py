@@ -126,8 +126,8 @@ def vet_folder(verdicts: VerdictCache, folder: Path, *, fresh: bool) -> Validati
     unfit = {problem.file for problem in problems}
     archive = Archive.pack({path: content for path, content in listing.files.items() if path not in unfit})
     try:
-        cached = None if fresh else verdicts.get(archive)
-        report = cached or verdicts.vet(Candidate(archive, own=True), fresh=fresh)
+        cached, vet = (None, verdicts.vet) if fresh else (verdicts.get(archive), verdicts.vet_changes)
+        report = cached or vet(Candidate(archive, own=True))
     except CannotVetError as error:
         check = "manifest" if "python" in error.details else "models"
         return Validation(folder, _unvetted(check, error), obstacle=error)

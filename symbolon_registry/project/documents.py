@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.artifacts.kinds import DOCUMENT
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.document.model import NamedContract, only_types_are_borrowed
 from symbolon_registry.document.reading import read_document
@@ -73,5 +72,5 @@ def found_only_at(
             if usual is local and not is_at(local, named):
                 yield named.alias
             found = indexes.source(route, named.alias.id)(named.digest)
-            if found and found.archive.kind is DOCUMENT:
+            if found and found.archive.kind.names_contracts:
                 pending.append((found.archive, None))

@@ -106,7 +106,8 @@ def _private_rules(repository: Path) -> list[IgnoreRule]:
 
 def _ask_git(folder: Path, *arguments: str) -> str:
     """Return git's answer, or an empty text if it has none or is not installed."""
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]  # That setting would name a program to run.
+    # A repository's own `core.fsmonitor` could name any program, and git would run it.
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]
     with suppress(OSError):
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         return os.fsdecode(done.stdout).removesuffix("\n")

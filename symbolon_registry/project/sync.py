@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.artifacts.kinds import DOCUMENT, kind_of_folder
+from symbolon_registry.artifacts.kinds import kind_of_folder
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.config.indexes import Edit
 from symbolon_registry.index.errors import OfflineError, UnreachableError
@@ -157,7 +157,8 @@ class Sync:
         self._edit = edit
         self._chosen = dict(chosen or {})
         self._offers = offers
-        self._locked = locked or trust_lock  # A new pin would have to be vetted.
+        # `trust_lock` vets nothing, so it must not add a pin either.
+        self._locked = locked or trust_lock
         self._trust_lock = trust_lock
         self._named: list[Alias] = []
         """The contracts that documents name, and that the project file did not list."""
@@ -215,16 +216,17 @@ class Sync:
     def _document(self, pin: Pin, plan: _SyncPlan) -> Archive | None:
         """Return the pin's archive if it is a document. An installed contract is not read for this."""
         if traced := self._obtained.get((pin.alias, pin.digest)):
-            return traced.archive if traced.archive.kind is DOCUMENT else None
-        is_document = kind_of_folder(plan.installs.path(pin.alias)) is DOCUMENT
-        return self._resolver.locate_pin(pin, plan.installs.source([pin])).archive if is_document else None
+            return traced.archive if traced.archive.kind.names_contracts else None
+        if (kind := kind_of_folder(plan.installs.path(pin.alias))) and kind.names_contracts:
+            return self._resolver.locate_pin(pin, plan.installs.source([pin])).archive
+        return None
 
     def _draft_document(self, editable: Editable) -> Archive | None:
         """Return an editable's archive if it is a valid document. Its faults are reported elsewhere."""
-        if kind_of_folder(editable.path) is DOCUMENT:
+        if (kind := kind_of_folder(editable.path)) and kind.names_contracts:
             with suppress(SymbolonError):
-                archive, verdicts = editable.read().archive, self._admission.verdicts
-                return archive if (verdicts.get(archive) or verdicts.vet(Candidate(archive))).ok else None
+                archive = editable.read().archive
+                return archive if self._admission.verdicts.report_on(Candidate(archive)).ok else None
         return None
 
     def _apply_edits(self, settings: Any) -> None:
@@ -339,7 +341,7 @@ class Sync:
         installs.record(plan.record)
         if plan.lockfile != plan.new_lockfile:
             write_file(project.lockfile_path, dump_lockfile(plan.pins.values(), plan.offers.locked))
-            project.lockfile()  # Checked now, so that the next `sync` need not.
+            project.lockfile()  # Reading it caches its validation, which spares the next `sync` that.
         if plan.settings.content != read_if_present(project.path):
             write_file(project.path, plan.settings.content)
         displaced = list(filter(None, moved))

@@ -25,7 +25,8 @@ def bound_offer(
         raise StaleLockfileError(f"{LOCKFILE} is stale: the offer {alias} is not pinned for {contract}")
     require_sandbox(engine, alias)
     copies = OfferCopies(project.installs())
-    if copies.is_edited(pin.digest):  # Whoever edited it would believe that the edit runs.
+    # The offer runs from its archive. Refuse an edited copy, or its editor would think that the edit ran.
+    if copies.is_edited(pin.digest):
         raise DigestMismatchError(
             f"the copy of {alias} in {copies.path(pin.digest)} was changed: {EDITED}",
             hint="run `symbolon sync` to restore it; to change the code, bind a copy of it with --impl",

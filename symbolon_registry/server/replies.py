@@ -78,7 +78,7 @@ def is_internal(error: SymbolonError, index_url: str) -> bool:
     A client without a token gets a reply, never an exception. So a raised 401 means that the bucket refused
     the server. A newer format in the index's own file is nothing that the client could upgrade for.
     """
-    is_outdated = isinstance(error, NewerFormatError) and error.message.startswith(f"{index_url}/")
+    is_outdated = isinstance(error, NewerFormatError) and error.file.startswith(f"{index_url}/")
     return is_outdated or status_of(error) in (401, 503)
 
 

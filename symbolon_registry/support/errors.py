@@ -211,6 +211,11 @@ class NewerFormatError(UnsupportedError):
     code = "newer_format"
     hint = "upgrade with `pip install --upgrade symbolon-registry`; nothing was changed"
 
+    def __init__(self, message: str, *, file: str = "") -> None:
+        super().__init__(message)
+        self.file = file
+        """The path or URL of the document, if it is one that states its format."""
+
 
 class MissingExtraError(UnsupportedError):
     """An optional part of Symbolon is not installed."""

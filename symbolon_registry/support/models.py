@@ -1,8 +1,7 @@
 """Checking a parsed document against a pydantic model, with messages for the person who wrote it."""
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, Self, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -43,21 +42,23 @@ def checked(model: type[Model], data: Any, file: str, *, toml: str = "", under: 
         return model.model_validate(data)
     except ValidationError as error:
         problems = []
-        for fault in error.errors(include_url=False)[:100]:
+        faults = error.errors(include_url=False)[:100]
+        # A mistyped key is also a missing one. The typo is the cause, so it is named first.
+        for fault in sorted(faults, key=lambda each: each["type"] != "extra_forbidden"):
             path = [*under, *(part for part in fault["loc"] if part != "[key]")]
             problems.append(Problem(_describe(model, fault, path), file, line_of_key(toml, path)))
-        # A mistyped key is also a missing one. The typo is the cause, so it is named first.
-        problems.sort(key=lambda problem: not problem.message.startswith("unknown key"))
         raise InvalidFileError(problems) from None
 
 
 def _describe(model: type[BaseModel], fault: ErrorDetails, path: Sequence[str | int]) -> str:
     name = ".".join(map(str, path))
     if fault["type"] == "extra_forbidden":
-        suggestion = did_you_mean(str(path[-1]), _schema_at(model, fault["loc"][:-1]).get("properties", ()))
+        suggestion = did_you_mean(str(path[-1]), _fields_at(model, fault["loc"][:-1]))
         return f"unknown key `{name}`" + (f"; {suggestion}" if suggestion else "")
     if fault["type"] == "missing":
-        choices = " or ".join(map(repr, _schema_at(model, fault["loc"]).get("enum", ())))
+        annotation = _fields_at(model, fault["loc"][:-1]).get(str(path[-1]))
+        values = get_args(annotation) if get_origin(annotation) is Literal else ()
+        choices = " or ".join(map(repr, values))
         return f"`{name}` is missing" + (f"; give {choices}" if choices else "")
     subject = f"`{name}`" if name else "the document"
     if fault["type"] == "value_error":
@@ -68,24 +69,18 @@ def _describe(model: type[BaseModel], fault: ErrorDetails, path: Sequence[str | 
     return f"{subject} {fault['msg'].partition(' ')[2]}, not {found}"
 
 
-@cache
-def _json_schema(model: type[BaseModel]) -> dict[str, Any]:
-    return model.model_json_schema()
+def _fields_at(model: type[BaseModel], path: Sequence[str | int]) -> dict[str, Any]:
+    """Return the annotations of the innermost model along `path`, by the keys that a file gives them."""
+    fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+    for position, part in enumerate(path):
+        for inner in _types_in(fields.get(str(part))):
+            if not get_origin(inner) and isinstance(inner, type) and issubclass(inner, BaseModel):
+                return _fields_at(inner, path[position + 1 :])
+    return fields
 
 
-def _schema_at(model: type[BaseModel], path: Sequence[str | int]) -> dict[str, Any]:
-    """Find the JSON Schema of the member at `path`, to suggest its keys or values."""
-    root = _json_schema(model)
-
-    def resolved(node: dict[str, Any]) -> dict[str, Any]:
-        options = (option for option in node.get("anyOf", ()) if "$ref" in option or "properties" in option)
-        node = next(options, node)
-        return root["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
-
-    node = root
-    for part in path:
-        patterned = node.get("patternProperties", {}).values()
-        others = [node.get("items"), *patterned, node.get("additionalProperties")]
-        below = node.get("properties", {}).get(part) or next(filter(None, others), None)
-        node = resolved(below) if isinstance(below, dict) else node
-    return node
+def _types_in(annotation: Any) -> Iterator[Any]:
+    """Yield an annotation and those inside it, such as `Entry` for `dict[str, Entry] | None`."""
+    yield annotation
+    for argument in get_args(annotation):
+        yield from _types_in(argument)

@@ -103,7 +103,9 @@ def require_format(
     family, _, version = expected.partition("/")
     match = re.fullmatch(rf"{re.escape(family)}/([0-9]{{1,9}})", found) if isinstance(found, str) else None
     if match and int(match[1]) > int(version):
-        raise NewerFormatError(f"{file} has the format {found}, and this Symbolon reads {expected}")
+        raise NewerFormatError(
+            f"{file} has the format {found}, and this Symbolon reads {expected}", file=file
+        )
     state = "is missing" if found is None else f"is {found!r:.60}"
     known = " or ".join(map(repr, [*older, expected]))
     raise InvalidFileError([Problem(f"`{key}` {state}; it must be {known}", file)])

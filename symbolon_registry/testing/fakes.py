@@ -2,13 +2,15 @@
 
 import os
 from contextlib import closing
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from symbolon_registry.faking.fake import Fake
 from symbolon_registry.ops import fake as fake_operation
 from symbolon_registry.ops.pins import locate_pinned
 from symbolon_registry.session import Session
 from symbolon_registry.support.observer import PythonWarnings
+
+if TYPE_CHECKING:
+    from symbolon_registry.faking.fake import Fake
 
 
 def fake(
@@ -17,7 +19,7 @@ def fake(
     project: str | os.PathLike[str] | None = None,
     answers: Literal["examples", "reference"] = "examples",
     call: str | None = None,
-) -> Fake:
+) -> "Fake":
     """A fake of a contract that the project pins, such as `core/date-parse`.
 
     It replays the examples and runs no contract code, unless it `answers` from the reference, confined.

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, is_comparison
-from symbolon_registry.ops.build import SyncedProject
+from symbolon_registry.ops.build import BindingChecks, SyncedProject
 from symbolon_registry.ops.pins import project_files_around
-from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
 from symbolon_registry.session import Session
 from symbolon_registry.support.errors import NoProjectError, SymbolonError, UnfinishedError
 from symbolon_registry.support.hints import in_project
 from symbolon_registry.support.observer import PythonWarnings
 from symbolon_registry.support.text import printable
+
+if TYPE_CHECKING:
+    from symbolon_registry.running.binding import BuildResult
 
 
 class ProjectPlugin:
@@ -95,36 +96,32 @@ class ProjectFile(pytest.File):
             raise self.CollectError(_message(error, self.path.parent)) from None
         for entry in synced.bound_entries():
             synced.warn_of_edited_source(entry)
-            prepare = partial(synced.bound, entry)
-            yield ContractCollector.from_parent(
-                self, name=str(entry.alias), parts=self._parts, prepare=prepare, access=access
-            )
+            prepare = partial(synced.checks_of, entry, self._parts.engine)
+            yield ContractCollector.from_parent(self, name=str(entry.alias), prepare=prepare, access=access)
 
 
 class ContractCollector(pytest.Collector):
-    def __init__(
-        self, *, parts: Session, prepare: Callable[[], BoundContract], access: Access, **details: Any
-    ) -> None:
+    def __init__(self, *, prepare: Callable[[], BindingChecks], access: Access, **details: Any) -> None:
         super().__init__(**details)
-        self._parts, self._prepare, self._access = parts, prepare, access
+        self._prepare, self._access = prepare, access
+        self.obstacle: SymbolonError | None = None
+        """Why the contract's checks could not even be listed."""
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            self._bound = self._prepare()
-            names = self._bound.spec().check_names(self._parts.engine)
+            self._binding = self._prepare()
+            names = self._binding.names()
         except SymbolonError as error:
             # One failing item, since an error in collecting would stop every other test.
-            self.result = BuildResult(Alias(self.name), None, status="error", error=error)
-            names = ["vetting"]
+            self.obstacle, names = error, ["vetting"]
         return (ContractCheck.from_parent(self, name=name) for name in names)
 
     @cached_property
-    def result(self) -> BuildResult:
+    def result(self) -> "BuildResult":
         """One run, on all cores, answers for every item that was selected."""
         only = [item.name for item in self.session.items if item.parent is self]
-        project, engine = self._parts.project, self._parts.engine
         purpose = Purpose.feedback(compare=not self.config.getoption("symbolon_no_compare"))
-        return run_binding(project, engine, self._bound, self._access, purpose, only=only)
+        return self._binding.run(only, self._access, purpose)
 
     @cached_property
     def checks(self) -> dict[str, Check]:
@@ -136,6 +133,10 @@ class ContractCheck(pytest.Item):
 
     def setup(self) -> None:
         """A check that could not finish fails here, so that pytest counts an error and no failure."""
+        if obstacle := self.parent.obstacle:
+            if isinstance(obstacle, UnfinishedError):
+                self._end_with(obstacle)
+            return
         result, check = self.parent.result, self.parent.checks.get(self.name)
         if check and check.status in ("unfinished", "skipped"):
             self._end_with(UnfinishedError(f"it could not finish: {check.detail}", hint=check.remedy))
@@ -143,6 +144,8 @@ class ContractCheck(pytest.Item):
             self._end_with(result.error)
 
     def runtest(self) -> None:
+        if self.parent.obstacle:
+            self._end_with(self.parent.obstacle)
         result = self.parent.result
         if result.error and not result.checks:
             self._end_with(result.error)

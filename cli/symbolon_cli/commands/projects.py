@@ -350,7 +350,7 @@ def fake(app: App, ref: Ref, answers: str, port: int | None) -> Answer[None]:
     Each line of standard input is an input. Each line of standard output is {"output": ...} or
     {"error": {"type": ..., "message": ...}}. With --port, an input is the body of a POST.
     """
-    from symbolon_registry.faking.serving import FakeServer, reply_to
+    from symbolon_cli.fake_server import FakeServer, reply_to
 
     app.console.json = False
     project, admission, engine = app.session.project, app.session.admission, app.session.engine

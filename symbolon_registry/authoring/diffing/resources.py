@@ -32,7 +32,8 @@ def resource_changes(old: Files, new: Files) -> Iterator[Change]:
             f"{', '.join(paths[:_MOST_NAMED])}{more} changed, which the contract's code can read or import"
         )
         yield Change("behaviour", message, "unknown", "unknown")
-    with suppress(*UNREADABLE):  # `model_changes` or the run reports that.
+    # A module that does not parse is reported by `model_changes`, or when the specs are run.
+    with suppress(*UNREADABLE):
         if files := _changed_constants(old, new):
             message = f"a value that the reference uses changed in {', '.join(files)}"
             yield Change("behaviour", message, "unknown", "unknown")

@@ -45,7 +45,9 @@ class Keeper:
                 return (self._code or self._open()).call(value)
             except (EngineError, OSError) as error:
                 self._release()
-                if isinstance(error, OSError) and error.errno:  # One without may be a signal handler's own.
+                # An OSError with no errno, such as a TimeoutError, may come from the program's own signal
+                # handler, and must reach it unchanged.
+                if isinstance(error, OSError) and error.errno:
                     raise FileSystemError.of(error) from error
                 raise
             finally:

@@ -288,6 +288,7 @@ def _calls_in(events: Iterable[Mapping[str, Any]], process: str) -> list[SeenCal
         if "label" in event:
             calls.append(SeenCall(event["label"], (process, event["instance"]), event["arguments"]))
             numbered[event["number"]] = calls[-1]
-        elif event["number"] in numbered:  # A fork also ends the call that its parent began.
+        # A forked child also reports the end of a call that its parent began. That one is passed over.
+        elif event["number"] in numbered:
             numbered[event["number"]].outcome.update(event["outcome"])
     return calls

@@ -67,7 +67,7 @@ class Supervisor:
             self._has_hypothesis = True
         if message[0] == Preload.NOTHING:
             self._fork(*descriptors)
-            # The first job with Hypothesis only inspects, so this is done beside it and not before it.
+            # Warm up after the fork: the first child only inspects, so it need not wait for this.
             if self._has_hypothesis:
                 _for_all_children("property_jobs:warm_up")
         return True
@@ -100,7 +100,7 @@ class Supervisor:
         if status is None or usage is None:
             os.kill(pid, signal.SIGKILL)
             _, status, usage = os.wait4(pid, 0)
-        # The group's number cannot be given to a stranger while any member is left.
+        # End its descendants too. The system does not reuse a group's id while any member is left.
         with suppress(ProcessLookupError, PermissionError, ChildProcessError):
             os.killpg(pid, signal.SIGKILL)
             while os.waitpid(-pid, 0):

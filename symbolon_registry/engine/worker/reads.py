@@ -63,7 +63,8 @@ class ReadWatch:
     def _hear(self, event: str, first_argument: Any = None, second_argument: Any = None) -> None:
         if event in _ON_A_PATH:
             self._note_path(first_argument)
-        elif event in _OUT_OF_SIGHT or first_argument == "multiprocessing":  # It starts processes silently.
+        # `multiprocessing` starts processes without an audit event, so its import has to stand for that.
+        elif event in _OUT_OF_SIGHT or first_argument == "multiprocessing":
             self.note(EVERYTHING)
         elif second_argument and first_argument.partition(".")[0] not in _KNOWN_MODULES:
             self.note(EVERYTHING)  # Only the import of a compiled module comes with its file.

@@ -34,16 +34,18 @@ class KeptVetting:
 
 
 class EarlierFindings:
-    """Contracts that differ only in their examples and mutants share one entry. `fresh` starts it anew."""
+    """Contracts that differ only in their examples and mutants share one entry."""
 
-    def __init__(self, cache: Cache, archive: Archive, conditions: object, *, fresh: bool) -> None:
+    def __init__(self, cache: Cache, archive: Archive, conditions: object) -> None:
         self._parts = ContractParts(archive.files)
         self._cache = cache
         self._key = [conditions, self._parts.shared]
-        if fresh:  # At once, since the vetting may end in an error.
-            cache.drop("findings", self._key)
-        kept = None if fresh else cache.get("findings", self._key, reader_of(KeptVetting).validate_python)
+        kept = cache.get("findings", self._key, reader_of(KeptVetting).validate_python)
         self._jobs = kept.jobs if kept else {}
+
+    def forget(self) -> None:
+        """Drop the entry, so that the next vetting runs every job."""
+        self._cache.drop("findings", self._key)
 
     def run(self, run: JobRun, caller: Caller | None) -> JobOutcome:
         job, slot = run.job, _slot_of(run)
@@ -67,7 +69,7 @@ class EarlierFindings:
         caused it, so the next vetting must measure them all again.
         """
         if timed_out:
-            self._cache.drop("findings", self._key)
+            self.forget()
             return
         blamed = {problem.file for problem in report.problems}
         jobs = {

@@ -30,7 +30,7 @@ from symbolon_registry.store.cache import Cache, Entry
 
 
 def note_reference_calls(cache: Cache, archive: Archive, findings: Iterable[Finding]) -> None:
-    """Remember which calls a vetting made. It is then the first of the two runs that a recording needs."""
+    """Remember a vetting's calls. A recording is trusted once two runs made the same, and this is one."""
     passed = [finding.calls_digest for finding in findings if finding.status == "passed"]
     cache.put("calls", archive.digest, passed)
 
@@ -42,7 +42,7 @@ class KeptInspection:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        """Only one that found no problem is kept."""
+        """Read an inspection back. It has no problems to read, since only a clean one is cached."""
         mutants = [Mutant(**each) for each in data["inspection"]["mutants"]]
         return cls(Inspection(**data["inspection"] | {"mutants": mutants}), float(data["seconds"]))
 
@@ -92,7 +92,7 @@ class Replayer:
         return outcome
 
     def _expect(self, run: JobRun) -> JobOutcome:
-        """The inputs of the comparison, with the reference's answers, owe nothing to the implementation."""
+        """Get the comparison's inputs and the reference's answers, which all implementations can share."""
         key = [run.job, run.assignment.settings, self._today]
         if kept := self._get(key, _expectations_from_json):
             return JobOutcome(results=[kept])
@@ -115,7 +115,7 @@ class Replayer:
             outcome = run.in_worker(tape.call)
         except StrayCallError:
             self._put(key, self._unsteady())
-            caller.close()  # It has had calls that this run does not make.
+            caller.close()  # The process has had the recorded calls, which may have changed its state.
             return run.in_worker(caller.call)
         if _has_passed(run, outcome) and tape.is_whole:
             self._put(key, self._record(run, outcome, tape, earlier), outcome.imports)

@@ -5,11 +5,10 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from symbolon_registry.faking.answers import UnexpectedCall
-from symbolon_registry.faking.fake import Fake
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.files import MIB
 from symbolon_registry.support.strict_json import loads
+from symbolon_registry.testing import Fake, UnexpectedCall
 
 MAX_BODY_BYTES = 16 * MIB
 
@@ -59,7 +58,7 @@ class FakeServer(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}"
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that hangs up is no news."""
+        """Print no traceback when a client hangs up."""
 
 
 class _FakeHandler(BaseHTTPRequestHandler):
@@ -98,7 +97,7 @@ class _FakeHandler(BaseHTTPRequestHandler):
             self.wfile.write(content)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The library prints nothing."""
+        """The base class would print a line for each request."""
 
     def _read_body(self) -> bytes:
         """Read a body of a stated length or, as Node's client sends it, in chunks."""
