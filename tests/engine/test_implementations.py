@@ -18,7 +18,7 @@ from tests.support import (
 
 NODE = """\
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
-  const words = JSON.parse(line).text.split(" ").filter(Boolean).length;
+  const words = JSON.parse(line).text.split(/[\\p{White_Space}\\x1c-\\x1f]/u).filter(Boolean).length;
   const error = { type: "ValueError", message: "none" };
   console.log(JSON.stringify(words ? { output: { words } } : { error }));
 });

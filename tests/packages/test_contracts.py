@@ -61,8 +61,10 @@ def test_two_pins_have_two_versions_and_an_implementation_has_neither(symbolon, 
     write_files(user.cwd, {"plain.py": REFERENCE, "leaning.py": "import thing\n" + REFERENCE})
     user("test", "acme/old@1", "plain.py")
     assert user.error("test", "acme/old@1", "leaning.py", status=5)["code"] == "missing_module"
-    # Each reference is held to the other's spec, with its own packages.
-    assert user.result("diff", "acme/old@1", "acme/new@1")["implementers"] == "compatible"
+    # Each reference passes the other's spec, with its own packages. Only those leave a doubt.
+    changes = user.result("diff", "acme/old@1", "acme/new@1")["changes"]
+    (doubt,) = (each for each in changes if each["implementers"] != "compatible")
+    assert (doubt["implementers"], doubt["message"].split()[0]) == ("unknown", LOCK)
     user("remove", "acme/old")
     assert [each["packages"] for each in user.result("store", "gc")["environments"]] == [["thing==1"]]
     user("--offline", "test", "acme/new@1", "plain.py")
@@ -165,7 +167,7 @@ def test_a_pin_that_cannot_be_vetted_blocks_only_itself(symbolon, index, team, n
     assert [each["status"] for each in built] == ["error", "passed"]
     command = [sys.executable, "-m", "pytest", "--symbolon", "-q", "-p", "no:cacheprovider"]
     tested = subprocess.run(command, cwd=other.cwd, env=other.environment(), capture_output=True, text=True)
-    assert "1 failed, 4 passed" in tested.stdout
+    assert "1 failed, 5 passed" in tested.stdout
     assert "acme/needy@1 is not installed" in other("add", "acme/more@1").stderr
 
     other("remove", "acme/needy")
