@@ -12,12 +12,16 @@ from symbolon_registry.index.records import Release, Releases
 from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.parallel import in_parallel
 
+_CONTRACTS_AT_ONCE = 256
+
 
 @dataclass
 class Examination:
     """What was found in an index: its faults, and the facts that its catalog is made from."""
 
-    releases: dict[Alias, Release] = field(default_factory=dict)
+    releases: dict[Alias, Digest] = field(default_factory=dict)
+    parents: dict[Alias, Digest] = field(default_factory=dict)
+    """Of the releases that are forks."""
     problems: list[Problem] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
     unreadable: set[ContractId] = field(default_factory=set)
@@ -26,12 +30,16 @@ class Examination:
 
 def examine(index: Index, contracts: Sequence[ContractId]) -> Examination:
     """Verify every release of these contracts. Damage is reported; failing to reach the index raises."""
-    whole = Examination()
-    for part in in_parallel(partial(_examine_contract, index), sorted(contracts)):
-        whole.releases |= part.releases
-        whole.problems += part.problems
-        whole.listed += part.listed
-        whole.unreadable |= part.unreadable
+    whole, ordered = Examination(), sorted(contracts)
+    for start in range(0, len(ordered), _CONTRACTS_AT_ONCE):
+        for part in in_parallel(
+            partial(_examine_contract, index), ordered[start : start + _CONTRACTS_AT_ONCE]
+        ):
+            whole.releases |= part.releases
+            whole.parents |= part.parents
+            whole.problems += part.problems
+            whole.listed += part.listed
+            whole.unreadable |= part.unreadable
     return whole
 
 
@@ -45,7 +53,9 @@ def _examine_contract(index: Index, contract: ContractId) -> Examination:
     for release in releases.releases:
         alias = contract.at(release.version)
         description, faults = _verify(index, alias, release, seen)
-        found.releases[alias] = release
+        found.releases[alias] = release.digest
+        if release.forked_from:
+            found.parents[alias] = release.forked_from
         found.problems += (Problem(f"{alias}: {fault}") for fault in faults)
         if release is shown:
             found.listed.append(Listed(alias, release.title, description, release.yanked is not None))

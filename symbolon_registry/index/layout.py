@@ -180,9 +180,10 @@ def cache_control_of(path: str) -> str:
 
 
 def limit_of(path: str) -> int:
-    if path.startswith(TILES):  # 256 entries, each with two bytes of length; or 256 hashes.
-        return 256 * (0xFFFF + 2 if path.startswith(f"{TILES}entries/") else 32)
-    if path == CHECKPOINT:
+    if path.startswith(f"{TILES}entries/"):
+        return 17 * MIB  # For 256 entries of 64 KiB.
+    # A tile of hashes has 8 KiB, but is larger in transit if a host compresses it.
+    if path.startswith(TILES) or path == CHECKPOINT:
         return MIB
     if path.startswith(ATTESTATIONS):
         return MAX_ATTESTATION_BYTES
@@ -191,5 +192,4 @@ def limit_of(path: str) -> int:
 
 def require_within(size: int, limit: int, source: str) -> None:
     if size > limit:
-        shown = f"{limit // MIB} MiB" if limit >= MIB else f"{limit:,} bytes"
-        raise LimitError(f"{source} is larger than the limit of {shown}")
+        raise LimitError(f"{source} is larger than the limit of {limit // MIB} MiB")

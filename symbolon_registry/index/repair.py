@@ -69,7 +69,7 @@ def lost_releases(
     Both are written after a release, so `catalog` and `reported` must have been read before the lists were.
     No repair removes a report, so such a version is named until someone deals with it.
     """
-    released = {release.digest for release in found.releases.values()}
+    released = set(found.releases.values())
     unlisted = _reported_archives(files, [digest for digest in reported if digest not in released])
     for alias in sorted({*aliases_in(catalog), *unlisted} - found.releases.keys(), key=Alias.order):
         if alias.id in found.unreadable:

@@ -23,7 +23,7 @@ from tests.support import contract, write_contract, write_files
 
 SIZES = SMALL, LARGE = 25_000, 100_000
 ENTRIES_A_CONTRACT = 10
-ROUNDS = 9
+ROUNDS = 7
 
 
 def build(folder):
@@ -61,7 +61,8 @@ def use(folder, other):
                 "symbolon-project.toml", "symbolon.lock", ".symbolon", home / "logs", home / "cache/indexes"
             )
             remove(home / "aliases", home / "store")
-            return run(tool, "add", "acme/c77", "--index", f"{place}/{tools[tool].name}", **homes[tool])
+            Path("symbolon-project.toml").write_text(f'indexes.acme.url = "{place}/{tools[tool].name}"\n')
+            return run(tool, "add", "acme/c77", **homes[tool])
 
         for label, place in (("a folder", folder), ("nginx", url)):
             for tool in tools:

@@ -221,7 +221,7 @@ def test_a_damaged_tile_is_refused_by_name(root, level, damage):
     open_folder(other).check(repair=True)
     path = f"log/tile/{level}/000.p/8"
     whole = (root / path).read_bytes()
-    damaged = {"cut": whole[:-7], "swapped": (other / path).read_bytes(), "oversized": bytes(17 << 20)}
+    damaged = {"cut": whole[:-7], "swapped": (other / path).read_bytes(), "oversized": bytes(18 << 20)}
     (root / path).write_bytes(damaged[damage]) if damage in damaged else (root / path).unlink()
     with pytest.raises(DamagedLogError, match=path):
         open_folder(root).releases(ID)

@@ -47,6 +47,15 @@ def test_go_accepts_the_checkpoint_and_proves_every_entry_from_our_tiles(go_veri
     assert go_verifies(root / "log", key).startswith("refused")
 
 
+def test_full_tiles_are_read_from_a_host_that_compresses_them(symbolon, program, tmp_path):
+    write_old_lists(root := tmp_path / "index", 10, 60)
+    publish(open_folder(root))
+    with servers.nginx(program("nginx"), tmp_path / "nginx", root) as url:
+        for _ in range(2):
+            assert len(symbolon.result("index", "log", url)["entries"]) == 602
+    assert (tmp_path / "nginx/access.log").read_text().count("/log/tile/entries/000 ") == 1
+
+
 def test_two_replicas_with_eight_writers_and_kills_lose_nothing(
     go_verifies, symbolon, new_user, bucket, sandbox
 ):

@@ -261,9 +261,8 @@ class FileIndex:
         listed = list(found.listed)
         # The line of a contract whose list is unreadable stays, as evidence for a later repair.
         listed += filter(None, (listed_by(catalog, contract) for contract in found.unreadable))
-        parents = {alias: release.forked_from for alias, release in found.releases.items()}
-        digests = [release.digest for release in found.releases.values()]
-        return digests, found.problems, self._catalog.stale(catalog, derive(listed, parents))
+        stale = self._catalog.stale(catalog, derive(listed, found.parents))
+        return list(found.releases.values()), found.problems, stale
 
     def _held_offers(self, released: Sequence[Digest]) -> dict[Digest, Offers]:
         """The offers by contract. A place that cannot list shows only those for its own releases."""
