@@ -115,6 +115,7 @@ class Conversation:
         self._outcome = JobOutcome()
         self._clock = Stopwatch()
         self._step_began = 0.0
+        self._step_began_by_clock = 0.0
         self._started = False
         self._file = self._job.subject
         self._pending_input = ""
@@ -176,8 +177,10 @@ class Conversation:
         self._outcome.seconds_in_calls += self._clock.read() - self._call_began
 
     def _record(self, finding: Finding) -> None:
-        began, self._step_began = self._step_began, self._clock.read()
-        self._outcome.findings.append(replace(finding, seconds=max(0, self._step_began - began)))
+        """Report a step's time by the clock. Work is only sampled, which is too coarse for one short step."""
+        self._step_began = self._clock.read()
+        began, self._step_began_by_clock = self._step_began_by_clock, self._clock.clock_seconds
+        self._outcome.findings.append(replace(finding, seconds=max(0, self._step_began_by_clock - began)))
 
     def _keep_waiting(self) -> None:
         """Raise if the job should be given up."""
