@@ -68,7 +68,7 @@ def init(
 
     With --from, COMMAND runs unconfined, and the calls that it makes of IMPL become the examples.
     """
-    if document or (source is not None and ops.documents.names_markdown(source)):
+    if document or (source is not None and ops.adopt_markdown.names_markdown(source)):
         _require_one_source(
             {"--document" if document else "Markdown": True, "--examples": examples}, driver, given
         )
@@ -100,7 +100,7 @@ def _document(name: Alias | ContractId, source: str | None) -> "Answer[ops.draft
     if source is None:
         draft, task = ops.draft.init(name, "document", Path()), "Edit index.md"
     else:
-        draft = ops.documents.from_markdown(name, Path(source), Path())
+        draft = ops.adopt_markdown.from_markdown(name, Path(source), Path())
         task = "Check the licence and the authors in symbolon-document.toml"
     advice = f"{task}, then run {as_command('validate', draft.path)}"
     return Answer(draft, [[good("Created"), f" {draft.alias} in {draft.path}"], faint(advice)])
