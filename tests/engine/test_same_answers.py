@@ -35,6 +35,7 @@ MODELS_WITH_CODE = (
         return words
 """
 )
+RECURSIVE_MODELS = PLAIN_MODELS + '    parts: "list[Output]" = Field(default_factory=list, exclude=True)\n'
 CODE = """\
 import json, os
 
@@ -98,8 +99,12 @@ def by_python(function, value):
 
 @pytest.mark.parametrize(
     ("models", "negative"),
-    [(PLAIN_MODELS, {"words": -1, "seen": ""}), (MODELS_WITH_CODE, NO_ANSWER)],
-    ids=["plain models", "models with code"],
+    [
+        (PLAIN_MODELS, {"words": -1, "seen": ""}),
+        (MODELS_WITH_CODE, NO_ANSWER),
+        (RECURSIVE_MODELS, {"words": -1, "seen": ""}),
+    ],
+    ids=["plain models", "models with code", "recursive models"],
 )
 def test_each_way_of_calling_gets_the_same_answers(symbolon, monkeypatch, models, negative):
     values, answers = map(list, zip(*CASES, ({"text": "#negative"}, negative), strict=True))

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from symbolon_registry.contract.layout import MODELS
 from symbolon_registry.engine.calls.exceptions import Breach
-from symbolon_registry.engine.calls.interface import ShapeError
+from symbolon_registry.engine.calls.interface import Shape, ShapeError
 from symbolon_registry.engine.calls.plain_models import plain_description
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.interface import LocalInterface
@@ -29,8 +29,11 @@ class _InterfaceQuestions:
         return {name: plain_description(model.__pydantic_core_schema__) for name, model in models.items()}
 
     def parse_and_dump(self, name: str, value: Any) -> Any:
-        shape = self._interface.input if name == "Input" else self._interface.output
+        shape = self._shape(name)
         return shape.dump(shape.parse(value))
+
+    def refused_places(self, name: str, value: Any) -> Any:
+        return self._shape(name).refused_places(value)
 
     def observe(self, input_json: str, run: dict[str, Any]) -> Any:
         return self._interface.observe(input_json, run)
@@ -41,6 +44,9 @@ class _InterfaceQuestions:
     @cached_property
     def _interface(self) -> LocalInterface:
         return LocalInterface(self._folder, stale_schemas=False)
+
+    def _shape(self, name: str) -> Shape:
+        return self._interface.input if name == "Input" else self._interface.output
 
     def _is_installed(self, module: str) -> bool:
         if module.partition(".")[0] in (*sys.stdlib_module_names, *PROVIDED_MODULES, "symbolon_registry"):
