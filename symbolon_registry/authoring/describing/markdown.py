@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from markdown_it import MarkdownIt
-
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.authoring.describing.interface import Member, Record, kebab, records_of
 from symbolon_registry.contract.command_line import CLI
@@ -69,6 +67,8 @@ def _header(manifest: Manifest, archive: Archive) -> Iterator[str]:
 
 def _without_html(lines: list[str]) -> list[str]:
     """Escape `<` in each block that holds raw HTML. Other blocks, such as code, stay as they are."""
+    from markdown_it import MarkdownIt  # It is slow to load, and `add` imports this module too.
+
     parser = MarkdownIt("commonmark").enable("table")
     for _ in range(_MOST_PASSES):  # What was hidden inside a block of HTML shows only once that is text.
         tokens = parser.parse("\n".join(lines))
