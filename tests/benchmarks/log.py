@@ -14,7 +14,11 @@ from itertools import count
 from pathlib import Path
 
 from symbolon_registry.index import layout
+from symbolon_registry.index.backends.folder import FolderFiles
+from symbolon_registry.index.backends.s3.files import BucketFiles
+from symbolon_registry.index.log.tiles import paths_of_log
 from symbolon_registry.index.records import Release, Releases, Signature
+from symbolon_registry.support.parallel import in_parallel
 from symbolon_registry.support.strict_json import dump_json
 from tests import servers
 from tests.benchmarks.measuring import compare, program, remove, run, scratch
@@ -72,12 +76,27 @@ def use(folder, other):
             )
         numbers = count(time.time_ns())
 
-        def publish(tool):
+        def publish(tool, place):
             path = write_contract(here, f"acme/new{next(numbers)}@1")
             run(tool, "validate", path, **homes[tool])
-            return run(tool, "publish", path, "--index", tools[tool], **homes[tool])
+            return run(tool, "publish", path, "--index", f"{place}/{tools[tool].name}", **homes[tool])
 
-        compare("publish to a folder", ROUNDS, *(lambda tool=tool: publish(tool) for tool in tools))
+        with servers.minio(program("minio"), here / "minio") as endpoint:
+            os.environ |= servers.s3_environment(endpoint)
+            for index in tools.values():
+                upload(index, f"s3://{servers.BUCKET}/{index.name}")
+            for label, place in (("a folder", folder), ("MinIO", f"s3://{servers.BUCKET}")):
+                for tool in tools:
+                    publish(tool, place)
+                measures = (lambda tool=tool, at=place: publish(tool, at) for tool in tools)
+                compare(f"publish to {label}", ROUNDS, *measures)
+
+
+def upload(index, url):
+    """Copy to a bucket all that publishing a new contract can read."""
+    source, bucket = FolderFiles(index), BucketFiles(url, None, offline=False)
+    paths = [layout.MARKER, *source.paths(layout.CATALOG), *paths_of_log(source)]
+    in_parallel(lambda path: bucket.update(path, lambda _: source.read(path)), paths)
 
 
 def check(folder):
