@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from tests.index.logs import edit
+from symbolon_registry.index import layout
+from tests.index.logs import edit, open_folder
+from tests.index.offered import attestation, code, offers_at, submission
 from tests.support import ROOT, snapshot
 
 pytestmark = pytest.mark.shared_verdicts
@@ -40,6 +42,19 @@ def test_the_history_says_who_did_what(owner, reader):
     assert len(summaries(reader, "acme")) == 5
     assert "\x1b" not in reader("index", "log", "acme").stdout
     assert reader.error("index", "log", "acme", "acme/none")["code"] == "not_found"
+
+
+def test_a_deleted_refutation_is_named_by_a_check(owner):
+    offers = offers_at(open_folder(owner.index))
+    offers.publish(submission())
+    offers.attest(code().digest, refutation := attestation(code(), "a refutation"))
+    edit(owner.index / layout.evidence_path(code().digest), lambda listed: listed["attestations"].pop())
+    assert refutation.entry().digest in owner("index", "check", "acme", status=1).stdout
+    assert (
+        summaries(owner, "acme", "ann/words")
+        == summaries(owner, "acme")[2:]
+        == summaries(owner, "acme", "acme/words@1")[1:]
+    )
 
 
 def test_an_oci_registry_is_said_to_have_no_log(owner):

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.index import layout
-from symbolon_registry.index.catalog.pages import Catalog, derive, listed_by
-from symbolon_registry.index.catalog.search import listed_in, search_pages
+from symbolon_registry.index.catalog.pages import Catalog
+from symbolon_registry.index.catalog.search import search_pages
 from symbolon_registry.index.errors import (
     DAMAGE,
     MalformedIndexError,
@@ -32,7 +32,6 @@ from symbolon_registry.support.text import require_format
 
 if TYPE_CHECKING:
     from symbolon_registry.index.backends.file_offers import FileOffers
-    from symbolon_registry.index.log.audit import LogFindings
     from symbolon_registry.index.log.kinds import ListFile
     from symbolon_registry.index.log.reader import LogReader
     from symbolon_registry.index.log.writer import LogWriter
@@ -191,7 +190,7 @@ class FileIndex:
         return count
 
     def check(self, *, repair: bool = False) -> Audit:
-        from symbolon_registry.index.offer_audit import with_offers
+        from symbolon_registry.index.backends.file_check import check_files
         from symbolon_registry.index.repair import has_broken_marker
 
         if repair:
@@ -206,69 +205,13 @@ class FileIndex:
             if repair:
                 self._replace(layout.MARKER, _MARKER)
             self._marked = True
-        # Read first: a repair must not undo what is published while the releases are being examined.
-        before, reported = self._catalog.snapshot(), layout.digests_below(self.files, layout.REPORTS)
-        lists = self._repair_lists(before) if repair else self._audit_log(repair=False)
-        # The log has been compared with the lists, so these are now examined as they are.
+        # The log is compared with all lists at once, so these are then examined as they are.
         stored = FileIndex(self.files, self._cache, LogAccess(holds_lists=False))
         stored._marked = True
-        released, problems, stale = stored._examine(self._contracts(), before, reported)
-        # What a list has lost is named once: by the log, or among the doubts about a rebuilt list.
-        named = {problem.file for problem in lists.faults + ([] if repair else lists.mendable)}
-        problems = lists.faults + [problem for problem in problems if problem.file not in named]
-        mendable += lists.mendable
-        mendable += (Problem("the catalog does not match the releases", path) for path in stale)
-        if repair:
-            self._catalog.repair(before, stale)
-            audit = Audit(len(released), problems, mendable, entries=lists.entries)
-        else:
-            audit = Audit(len(released), problems + mendable, [], entries=lists.entries)
-        return with_offers(audit, stored._held_offers(released))
+        return check_files(stored, self._catalog, mendable, repair=repair, writer=self.log_writer)
 
     def close(self) -> None:
         self.files.close()
-
-    def _audit_log(self, *, repair: bool) -> LogFindings:
-        from symbolon_registry.index.log.audit import audit_log
-
-        return audit_log(self.log, self.log_writer, repair=repair)
-
-    def _repair_lists(self, catalog: dict[str, bytes]) -> LogFindings:
-        """Rebuild the lists from the log, or else from the other files, and log what is new."""
-        from symbolon_registry.index.offer_repair import rebuild_evidence, rebuild_offers
-        from symbolon_registry.index.repair import rebuild_lists
-
-        # Before the log has its say, since the attestations may include a refutation that was never logged.
-        rebuilds = [rebuild_evidence(self.files)]
-        findings = self._audit_log(repair=True)
-        rebuilds += [rebuild_lists(self.files, self._contracts(), catalog), rebuild_offers(self.files)]
-        for rebuilt, doubts in rebuilds:
-            findings.mendable += rebuilt
-            findings.faults += doubts
-        if not (findings.is_log_damaged or self.log_writer.is_mirror):
-            self.log_writer.start()
-        return findings
-
-    def _examine(
-        self, contracts: Sequence[ContractId], catalog: dict[str, bytes], reported: Sequence[Digest]
-    ) -> tuple[list[Digest], list[Problem], dict[str, bytes]]:
-        """Return the releases' digests, their faults, and the catalog's stale files as they should be."""
-        from symbolon_registry.index.audit import examine
-        from symbolon_registry.index.repair import lost_releases
-
-        found = examine(self, contracts)
-        found.problems += lost_releases(self.files, found, catalog, reported)
-        listed = list(found.listed)
-        # The line of a contract whose list is unreadable stays, as evidence for a later repair.
-        listed += filter(None, (listed_by(catalog, contract) for contract in found.unreadable))
-        stale = self._catalog.stale(catalog, derive(listed, found.parents))
-        return list(found.releases.values()), found.problems, stale
-
-    def _held_offers(self, released: Sequence[Digest]) -> dict[Digest, Offers]:
-        """The offers by contract. A place that cannot list shows only those for its own releases."""
-        can_list = self.files.paths(layout.OFFERS) is not None
-        contracts = layout.digests_below(self.files, layout.OFFERS) if can_list else released
-        return {each: self.offers_for(each) for each in contracts}
 
     def _is_index(self) -> bool:
         def is_marker(content: bytes) -> bool:
@@ -303,11 +246,6 @@ class FileIndex:
                 descriptions[shown.digest] = archive.identity.description if archive else ""
         description = descriptions.setdefault(shown.digest, "")
         return Listed(contract.at(shown.version), shown.title, description, shown.yanked is not None)
-
-    def _contracts(self) -> list[ContractId]:
-        if (paths := self.files.paths(layout.RELEASES)) is not None:
-            return [contract for path in paths if (contract := layout.contract_at(path))]
-        return [listed_in(line).alias.id for page in self._catalog.pages() for line in page.splitlines()]
 
 
 def _list_of(contract: ContractId) -> ListFile[Releases]:

@@ -19,7 +19,6 @@ from symbolon_registry.index.log.changes import ADD, Records, changes_between, r
 from symbolon_registry.index.log.checkpoint import Checkpoint
 from symbolon_registry.index.log.entries import START, LogEntry, find_newest
 from symbolon_registry.index.log.kinds import ListFile, list_file_at, list_files_in
-from symbolon_registry.index.log.reader import LogReader
 from symbolon_registry.index.log.snapshot import LogSnapshot, parse_entry, replay
 from symbolon_registry.index.log.tree import ENTRIES, WIDTH, Edge, Tile
 from symbolon_registry.index.log.writer import LogWriter
@@ -40,12 +39,12 @@ class LogFindings:
     """The log could not be replayed, so nothing can be added to it."""
 
 
-def audit_log(reader: LogReader, writer: LogWriter, *, repair: bool) -> LogFindings:
+def audit_log(writer: LogWriter, *, repair: bool) -> LogFindings:
     """Replay the log against the lists. With `repair`, make the files what the log says."""
     findings = LogFindings()
     with closing(sqlite3.connect("")) as database:
         try:
-            _LogAudit(reader, writer, database, findings, repair).run()
+            _LogAudit(writer, database, findings, repair).run()
         except DamagedLogError as error:
             findings.faults.append(Problem(error.fault, LOG.rstrip("/")))
             findings.is_log_damaged = True
@@ -55,15 +54,14 @@ def audit_log(reader: LogReader, writer: LogWriter, *, repair: bool) -> LogFindi
 class _LogAudit:
     def __init__(
         self,
-        reader: LogReader,
         writer: LogWriter,
         database: sqlite3.Connection,
         findings: LogFindings,
         repair: bool,
     ) -> None:
-        self._reader = reader
+        self._reader = writer.reader
         self._writer = writer
-        self._files = reader.files
+        self._files = writer.reader.files
         self._database = database
         self._findings = findings
         self._repair = repair

@@ -42,7 +42,7 @@ class LogWriter:
     """Safe to call from many threads. `signer` is called once, when the first checkpoint is to be signed."""
 
     def __init__(self, reader: LogReader, signer: Callable[[], Signer] | None) -> None:
-        self._reader = reader
+        self.reader = reader
         self._files = reader.files
         self._make_signer = signer or Signer.throwaway
         self._turn = threading.Lock()  # Only to spare this process's threads the race.
@@ -64,7 +64,7 @@ class LogWriter:
             nonlocal made, is_whole
             assert log
             stored = file.read(self._files)
-            logged, whole = self._reader.compare(log, stored)
+            logged, whole = self.reader.compare(log, stored)
             made = list(changes_between(whole, file.records_in(change(stored.listing_with(whole)))))
             is_whole = whole == stored.records
             return [ListEdit(file.path, logged, list(changes_between(logged, whole)), made, publisher)]
@@ -77,7 +77,7 @@ class LogWriter:
         if log and not (made or is_whole):
             self.mend(log, file)
         if log and made:
-            self._reader.compare(log, file.read(self._files))  # So that this machine remembers its own write.
+            self.reader.compare(log, file.read(self._files))  # So that this machine remembers its own write.
         return made
 
     def start(self) -> None:
@@ -115,7 +115,7 @@ class LogWriter:
         """Finish the last commit if need be. Returns its file, on which the next commit is conditional."""
         content, published = self._files.read(COMMIT), None
         with suppress(DamagedLogError):
-            published = self._reader.checkpoint()
+            published = self.reader.checkpoint()
         commit = Commit.parse(content, COMMIT)
         if commit and (published is None or published.size < commit.checkpoint.size):
             self._finish(commit, published)
@@ -136,7 +136,7 @@ class LogWriter:
         # A bucket may have taken the write and lost its reply, and others have since built on it.
         if any(outcomes):
             self.settle()
-            log = self._reader.open_unremembered()
+            log = self.reader.open_unremembered()
             return log is not None and log.extends(commit.checkpoint)
         return False
 
@@ -149,7 +149,7 @@ class LogWriter:
         wait = None
         while True:
             with self._turn:
-                last, log = self.settle(), self._reader.open()
+                last, log = self.settle(), self.reader.open()
                 if not start or (log and log.has_started):
                     if not (edits := [edit for edit in plan(log) if edit.found or edit.made]):
                         return log
@@ -158,7 +158,7 @@ class LogWriter:
                         wait = wait or Wait(f"{self._files.url}, which others are writing to")
                         self._back_off(wait)
                     elif is_all:
-                        return self._reader.open()
+                        return self.reader.open()
                     continue
             start()
 
@@ -183,7 +183,7 @@ class LogWriter:
         return self._make_signer()
 
     def _finish(self, commit: Commit, published: Checkpoint | None) -> None:
-        before = Tree(commit.start, commit.follows, self._reader.tiles)
+        before = Tree(commit.start, commit.follows, self.reader.tiles)
         edge, tiles = before.edge(), dict[Tile, list[bytes]]()
         old_edge = edge.tiles()
         for content in commit.entries:
@@ -199,14 +199,14 @@ class LogWriter:
             parse_entry(content, number, self._files.url)
             for number, content in enumerate(commit.entries, commit.start)
         ]
-        self._reader.tiles.write(
+        self.reader.tiles.write(
             tiles | {tile: row for tile, row in edge.tiles().items() if tile not in old_edge}
         )
-        self._store_lists(LogSnapshot(commit.checkpoint, self._reader.tiles), entries)
+        self._store_lists(LogSnapshot(commit.checkpoint, self.reader.tiles), entries)
         self._files.update(CHECKPOINT, partial(_later_of, commit.checkpoint))
         for tile in old_edge:
             if (full := tile._replace(width=WIDTH)) in tiles:
-                self._reader.tiles.discard_partial(full)
+                self.reader.tiles.discard_partial(full)
 
     def _store_lists(self, log: LogSnapshot, entries: Sequence[LogEntry]) -> None:
         by_file: dict[ListFile[Any], list[LogEntry]] = defaultdict(list)
