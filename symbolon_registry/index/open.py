@@ -1,9 +1,7 @@
 """Opening the back end that a URL names. Each is imported only then, since some are slow to load."""
 
 from importlib.util import find_spec
-from pathlib import Path
 
-from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.config.urls import (
     check_url,
     credentials_in,
@@ -15,6 +13,7 @@ from symbolon_registry.config.urls import (
 from symbolon_registry.index.layout import Files
 from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Index
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import MissingExtraError
 from symbolon_registry.support.observer import Observer
 
@@ -23,7 +22,7 @@ def open_index(
     url: str,
     *,
     token: str | None,
-    cache: Path,
+    cache: Cache,
     offline: bool,
     observer: Observer,
     log: LogAccess | None = None,
@@ -37,7 +36,7 @@ def open_index(
         folder = folder_of(url)
         return SourceTree(folder) if is_source_tree(folder) else _over_files(FolderFiles(folder), None, log)
     url, token = without_secrets(url), token or credentials_in(url)
-    cache /= Digest.of(url.encode(errors="replace")).hex[:32]
+    cache = cache.within(url)
     if scheme_of(url) == "s3":
         if not find_spec("obstore"):
             raise MissingExtraError("s3", f"the index {url}")
@@ -54,7 +53,7 @@ def open_index(
     return ServedIndex(WebFiles(url, token, cache, offline=offline, observer=observer), cache, log)
 
 
-def _over_files(files: Files, cache: Path | None, log: LogAccess | None) -> Index:
+def _over_files(files: Files, cache: Cache | None, log: LogAccess | None) -> Index:
     from symbolon_registry.index.backends.file_index import FileIndex
 
     return FileIndex(files, cache, log)

@@ -17,6 +17,7 @@ from symbolon_registry.config.settings import UserConfig
 from symbolon_registry.index.errors import NoIndexError
 from symbolon_registry.resolve.routes import Route, Routes
 from symbolon_registry.resolve.sources import Candidate, Source, is_bundled
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.store.logs import LogMemory
 from symbolon_registry.store.store import Origin
 from symbolon_registry.support.errors import SymbolonError
@@ -63,7 +64,7 @@ class Indexes:
 
         with self._lock:
             if route not in self._opened:
-                token, cache = self._token(route), self._home.cache / "indexes"
+                token, cache = self._token(route), Cache(self._home.cache)
                 # `local` lies beside the memory, and is restored or removed with it.
                 memory = None if route.source == "built-in" else self.log_memory(route)
                 log = LogAccess(memory, self._log_signer, self.observer.warn)

@@ -1,6 +1,6 @@
 """Results that can be worked out again. A cache that is missing, damaged or read-only only costs time.
 
-Each entry is one JSON file, named by its kind and a hash of its key. A key holds all that the result depends
+Each entry is one file, named by its kind and a hash of its key. A key holds all that the result depends
 on and that is known beforehand. Which installed code it depends on is known only afterwards, so the entry
 itself lists those paths, and is void once a file below them changes.
 """
@@ -10,6 +10,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,20 +31,27 @@ _SHARE_BETWEEN_TRIMS = 0.05
 class Cache:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._scope: object = None
         self._stamp_of: Callable[[str], str] = _stamp_of
         self._growth: dict[str, float] = {}
         """The share of its limits that each kind has grown by since this object last trimmed it."""
 
     def for_one_run(self) -> "Cache":
         """Return a view that looks at each installed package only once."""
-        view = Cache(self.root)
-        view._stamp_of, view._growth = cache(_stamp_of), self._growth
+        view = copy(self)
+        view._stamp_of = cache(_stamp_of)
+        return view
+
+    def within(self, scope: object) -> "Cache":
+        """Return a view whose keys are its own, such as those of one index."""
+        view = copy(self)
+        view._scope = scope
         return view
 
     def get(self, kind: str, key: object, build: Callable[[Any], Entry]) -> Entry | None:
         """Build the entry from its JSON. Return None for one that is missing, void or damaged."""
         with suppress(KeyError, OSError, RecursionError, TypeError, ValueError):
-            stored = json.loads(self._path(kind, key).read_bytes())
+            stored = json.loads(self.read(kind, key) or b"")
             if all(self._stamp_of(path) == stamp for path, stamp in stored["stamps"]):
                 return build(stored["entry"])
         return None
@@ -51,17 +59,29 @@ class Cache:
     def put(self, kind: str, key: object, entry: object, *, imports: Iterable[str] = ()) -> None:
         """Replace the entry. `imports` are the paths of the installed code that it rests on."""
         stamps = [(path, self._stamp_of(path)) for path in sorted(set(imports))]
-        content = _encoded({"stamps": stamps, "entry": entry})
+        self.write(kind, key, _encoded({"stamps": stamps, "entry": entry}))
+
+    def read(self, kind: str, key: object) -> bytes | None:
+        """Return what `write` was given."""
+        with suppress(OSError):
+            return self._path(kind, key).read_bytes()
+        return None
+
+    def write(self, kind: str, key: object, content: bytes, *, durable: bool = False) -> None:
+        """An entry must be `durable` if its reader could not tell that a crash has cut it short."""
         if len(content) > MOST_ENTRY_BYTES:
             self.drop(kind, key)
             return
         with suppress(OSError):
-            write_file(self._path(kind, key), content, durable=False)
+            write_file(self._path(kind, key), content, durable=durable)
             self._note_growth(kind, len(content))
 
-    def drop(self, kind: str, key: object) -> None:
+    def drop(self, kind: str, key: object) -> bool:
+        """Remove the entry, and return whether there was one."""
         with suppress(OSError):
             self._path(kind, key).unlink()
+            return True
+        return False
 
     def check_once(self, kind: str, text: str, check: Callable[[], object]) -> None:
         """Run `check`, unless this very text has passed it before."""
@@ -87,7 +107,7 @@ class Cache:
                 file.unlink(missing_ok=True)
 
     def _path(self, kind: str, key: object) -> Path:
-        return self.root / kind / Digest.of(_encoded([__version__, key])).hex
+        return self.root / kind / Digest.of(_encoded([__version__, self._scope, key])).hex
 
 
 def _encoded(value: object) -> bytes:

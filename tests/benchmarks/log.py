@@ -62,7 +62,12 @@ def use(folder, other):
             """As a machine that has never seen the index."""
             home = Path(homes[tool]["SYMBOLON_HOME"])
             remove(
-                "symbolon-project.toml", "symbolon.lock", ".symbolon", home / "logs", home / "cache/indexes"
+                "symbolon-project.toml",
+                "symbolon.lock",
+                ".symbolon",
+                home / "logs",
+                home / "cache/index-files",
+                home / "cache/log-tiles",
             )
             remove(home / "aliases", home / "store")
             Path("symbolon-project.toml").write_text(f'indexes.acme.url = "{place}/{tools[tool].name}"\n')

@@ -15,6 +15,7 @@ from symbolon_registry.evidence.keys import PrivateKey
 from symbolon_registry.evidence.releases import sign_release
 from symbolon_registry.index.open import open_index
 from symbolon_registry.index.protocol import Publication
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.store.store import Store
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.observer import Observer
@@ -47,7 +48,7 @@ class Place:
         self.namespace = f"n{os.urandom(4).hex()}"
         self.reader, self.writer = (
             stack.enter_context(
-                closing(open_index(each, token=token, cache=cache, offline=False, observer=Observer()))
+                closing(open_index(each, token=token, cache=Cache(cache), offline=False, observer=Observer()))
             )
             for each in (self.url, self.write_url)
         )

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symbolon_registry.artifacts.archive import Archive
@@ -26,6 +25,7 @@ from symbolon_registry.index.errors import (
 from symbolon_registry.index.layout import Files, read_document
 from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Audit, Listed, Publication
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import Problem
 from symbolon_registry.support.strict_json import dump_json, parse_json
 from symbolon_registry.support.text import require_format
@@ -42,11 +42,11 @@ _MARKER = dump_json({"format": layout.INDEX_FORMAT})
 
 
 class FileIndex:
-    """An index laid out as `layout` says. `cache` is a folder of its own, for copies of remote files."""
+    """An index laid out as `layout` says. `cache` keeps copies of remote files."""
 
     editable = False
 
-    def __init__(self, files: Files, cache: Path | None = None, log: LogAccess | None = None) -> None:
+    def __init__(self, files: Files, cache: Cache | None = None, log: LogAccess | None = None) -> None:
         self.files = files
         self.url = files.url
         self._catalog = Catalog(files, cache)

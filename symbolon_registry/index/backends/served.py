@@ -1,6 +1,5 @@
 """An index over HTTP. Any web host serves for reading; `symbolon serve` also takes writes."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, Digest
@@ -11,6 +10,7 @@ from symbolon_registry.index.http.server_api import ServerApi
 from symbolon_registry.index.layout import release_route
 from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.protocol import Publication
+from symbolon_registry.store.cache import Cache
 
 if TYPE_CHECKING:
     from symbolon_registry.index.backends.file_offers import FileOffers
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class ServedIndex(FileIndex):
-    def __init__(self, files: WebFiles, cache: Path, log: LogAccess | None = None) -> None:
+    def __init__(self, files: WebFiles, cache: Cache, log: LogAccess | None = None) -> None:
         super().__init__(files, cache, log)
         self._web = files
         self._server = ServerApi(files.url, files.transport, files.authorization)

@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from typing import NoReturn
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
 from symbolon_registry.index.errors import AuthenticationError, MalformedIndexError, ReadOnlyIndexError
 from symbolon_registry.index.http.transport import HttpReply, Transport, authorization_for
-from symbolon_registry.support.files import write_file
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.observer import Observer
 
 _MISSING = (404, 410)
@@ -21,7 +20,7 @@ class WebFiles:
     remote = True
 
     def __init__(
-        self, url: str, token: str | None, cache: Path, *, offline: bool, observer: Observer
+        self, url: str, token: str | None, cache: Cache, *, offline: bool, observer: Observer
     ) -> None:
         self.url = url
         self.authorization = authorization_for(token, url) if token else None
@@ -61,10 +60,7 @@ class WebFiles:
     def forget(self, path: str) -> bool:
         if self.transport.offline:
             return False  # The copy is all that there is.
-        with suppress(OSError):
-            self._cache_file(path).unlink()
-            return True
-        return False
+        return self._cache.drop("index-files", path)
 
     def require_writable(self) -> NoReturn:
         hint = "publish to the folder or bucket behind it, with --index"
@@ -100,20 +96,17 @@ class WebFiles:
         return reply.status == 200
 
     def _cached(self, path: str) -> tuple[str, bytes]:
-        with suppress(OSError, ValueError):
-            check, etag, body = self._cache_file(path).read_bytes().split(b"\n", 2)
+        with suppress(ValueError):
+            check, etag, body = (self._cache.read("index-files", path) or b"").split(b"\n", 2)
             if check.decode() == Digest.of(body):
                 return etag.decode("ascii"), body
         return "", b""
 
     def _save(self, path: str, reply: HttpReply) -> None:
-        with suppress(OSError, ValueError):
+        with suppress(ValueError):
             if (etag := reply.headers.get("etag")) and not _may_change_unnoticed(reply):
                 head = f"{Digest.of(reply.body)}\n{etag}\n".encode("ascii")
-                write_file(self._cache_file(path), head + reply.body, durable=False)
-
-    def _cache_file(self, path: str) -> Path:
-        return self._cache / "documents" / Digest.of(path.encode()).hex
+                self._cache.write("index-files", path, head + reply.body)
 
 
 def _may_change_unnoticed(reply: HttpReply) -> bool:

@@ -14,7 +14,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest
@@ -22,8 +21,8 @@ from symbolon_registry.index.catalog.search import damaged_catalog, line_of, lis
 from symbolon_registry.index.errors import MalformedIndexError
 from symbolon_registry.index.layout import CATALOG, Files, read_document
 from symbolon_registry.index.protocol import Listed
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import InvalidFileError
-from symbolon_registry.support.files import write_file
 from symbolon_registry.support.parallel import in_parallel
 from symbolon_registry.support.strict_json import dump_json, parse_json
 
@@ -35,7 +34,7 @@ Value = TypeVar("Value")
 
 
 class Catalog:
-    def __init__(self, files: Files, cache: Path | None) -> None:
+    def __init__(self, files: Files, cache: Cache | None) -> None:
         self._files = files
         self._cache = cache if files.remote else None
         self._pages: dict[str, tuple[Digest, bytes]] = {}
@@ -127,9 +126,7 @@ class Catalog:
     def _cached(self, name: str, digest: Digest) -> bytes | None:
         if (kept := self._pages.get(name)) and kept[0] == digest:
             return kept[1]
-        with suppress(OSError):
-            return (self._cache / f"{name}-{digest.hex}").read_bytes() if self._cache else None
-        return None
+        return self._cache.read("catalog-pages", digest) if self._cache else None
 
     def _fetch(self, name: str) -> tuple[Digest, bytes]:
         if (page := self._files.read(_page_path(name))) is None:
@@ -137,10 +134,7 @@ class Catalog:
         # Kept under its own digest, not the head's: a page that a CDN served stale is asked for again.
         digest = Digest.of(page)
         if self._cache:
-            with suppress(OSError):
-                for old in self._cache.glob(f"{name}-*"):
-                    old.unlink(missing_ok=True)
-                write_file(self._cache / f"{name}-{digest.hex}", page)
+            self._cache.write("catalog-pages", digest, page, durable=True)
         return digest, page
 
 

@@ -120,7 +120,7 @@ class Transport:
                     details = (authorization, dict(headers or {}), content, limit, bars)
                     reply = wait.call(partial(self._follow, method, url, *details))
             except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
-                is_certificate = "CERTIFICATE_VERIFY_FAILED" in str(error)
+                is_certificate = _is_about_a_certificate(error)
                 if attempt == ATTEMPTS or is_certificate:
                     hint = _certificate_hint() if is_certificate else None
                     cause = " ".join([str(error) or type(error).__name__, *getattr(error, "__notes__", ())])
@@ -249,6 +249,13 @@ def _trusted_certificates() -> ssl.SSLContext:
         raise variable.unusable(f"{variable.value} holds no valid certificate in PEM form") from None
     except OSError as error:
         raise variable.unusable(f"{variable.value}: {error.strerror}") from None
+
+
+def _is_about_a_certificate(error: BaseException | None) -> bool:
+    """httpx wraps the error of `ssl` in two of its own."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _certificate_hint() -> str:

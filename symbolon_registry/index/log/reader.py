@@ -1,7 +1,6 @@
 """Reading an index's lists, held to its log, and its log held to what this machine has seen of it."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from symbolon_registry.index.errors import DAMAGE, DamagedLogError, LostHistoryError
@@ -13,6 +12,7 @@ from symbolon_registry.index.log.entries import LogEntry
 from symbolon_registry.index.log.kinds import ListFile, Listing, StoredList, list_file_at
 from symbolon_registry.index.log.snapshot import LogSnapshot
 from symbolon_registry.index.log.tiles import TileFiles
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.store.logs import SeenList
 
 _MOST_LISTS_COMPARED = 200
@@ -21,7 +21,7 @@ _MOST_LISTS_COMPARED = 200
 class LogReader:
     """Safe to call from many threads."""
 
-    def __init__(self, files: Files, cache: Path | None, access: LogAccess) -> None:
+    def __init__(self, files: Files, cache: Cache | None, access: LogAccess) -> None:
         self.files = files
         self.tiles = access.tiles or TileFiles(files, cache)
         self._memory = access.memory

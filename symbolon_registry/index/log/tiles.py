@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from symbolon_registry.index.errors import DamagedLogError
 from symbolon_registry.index.layout import CHECKPOINT, TILES, Files, each_file, is_in_layout
 from symbolon_registry.index.log.checkpoint import Checkpoint
 from symbolon_registry.index.log.tree import ENTRIES, WIDTH, Tile, partial_tiles
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import LimitError
-from symbolon_registry.support.files import MIB, write_file
+from symbolon_registry.support.files import MIB
 
 _MOST_KEPT_BYTES = 32 * MIB
 
@@ -18,7 +18,7 @@ _MOST_KEPT_BYTES = 32 * MIB
 class TileFiles:
     """A tile only grows, so one copy of each is kept, which also serves for every narrower width."""
 
-    def __init__(self, files: Files, cache: Path | None = None) -> None:
+    def __init__(self, files: Files, cache: Cache | None = None) -> None:
         self.url = files.url
         self._files = files
         self._cache = cache if files.remote else None
@@ -39,9 +39,8 @@ class TileFiles:
     def forget(self, tiles: Sequence[Tile]) -> None:
         for tile in tiles:
             self._keep(tile, [])
-            if copy := self._copy_of(tile):
-                with suppress(OSError):
-                    copy.unlink()
+            if self._cache:
+                self._cache.drop("log-tiles", tile[:2])
 
     def fetch(self, tile: Tile) -> list[bytes]:
         """Read a tile from the index itself. A partial one may have given way to the full one."""
@@ -75,18 +74,13 @@ class TileFiles:
         self._files.discard(f"{full.path}.p/")
 
     def _load(self, tile: Tile) -> list[bytes]:
-        if not (copy := self._copy_of(tile)):
-            return self.fetch(tile)
-        with suppress(OSError):
-            if len(items := tile.decode(copy.read_bytes()) or []) >= tile.width:
-                return items
+        copy = self._cache.read("log-tiles", tile[:2]) if self._cache else None
+        if copy and len(items := tile.decode(copy) or []) >= tile.width:
+            return items
         items = self.fetch(tile)
-        with suppress(OSError):
-            write_file(copy, tile.encode(items), durable=False)
+        if self._cache:
+            self._cache.write("log-tiles", tile[:2], tile.encode(items))
         return items
-
-    def _copy_of(self, tile: Tile) -> Path | None:
-        return self._cache / "tiles" / f"{tile.level}.{tile.column}" if self._cache else None
 
     def _keep(self, tile: Tile, items: list[bytes]) -> None:
         with self._lock:
