@@ -68,7 +68,10 @@ class PackageIndex(ThreadingHTTPServer):
         self.list_files(name)
         return f"{name}=={version} --hash=sha256:{sha256(wheel)}\n"
 
-    def list_files(self, name):
-        files = sorted((self.folder / name).glob("*-*"))
-        links = (f'<a href="{file.name}#sha256={sha256(file)}">{file.name}</a>' for file in files)
+    def list_files(self, name, algorithm="sha256"):
+        """With no `algorithm`, the links have no hash."""
+        links = []
+        for file in sorted((self.folder / name).glob("*-*")):
+            fragment = algorithm and f"#{algorithm}={hashlib.new(algorithm, file.read_bytes()).hexdigest()}"
+            links.append(f'<a href="{file.name}{fragment or ""}">{file.name}</a>')
         (self.folder / name / "index.html").write_text("\n".join(links))

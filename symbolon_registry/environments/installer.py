@@ -10,18 +10,21 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import tomlkit
 from uv import find_uv_bin
 
 from symbolon_registry.environments.errors import PackageError
 from symbolon_registry.environments.limits import UnpackingWatch
 from symbolon_registry.environments.lock import PackageLock, PackagePin
-from symbolon_registry.environments.package_index import IndexSettings, anchored_variables, index_settings
+from symbolon_registry.environments.package_index import IndexSettings, index_settings
 from symbolon_registry.environments.requirements import merged
+from symbolon_registry.environments.uv_settings import as_url
 from symbolon_registry.support.text import hide_passwords
 from symbolon_registry.support.waiting import stop_if_asked
 
@@ -31,15 +34,21 @@ OLDEST_PYTHON = "3.11"
 _EMPTY_PROJECT = "[tool.uv.workspace]\nmembers = []\n"
 # These would choose other packages than the pins, another project, or what our interpreter imports.
 _IGNORED = re.compile(
-    r"PYTHON(?!HOME).*|UV_(CONSTRAINT|OVERRIDE|EXCLUDE|PROJECT|WORKING_DIR.*|NO_VERIFY_HASHES)"
+    r"PYTHON(?!HOME).*|UV_(CONSTRAINT|OVERRIDE|EXCLUDE|PROJECT|WORKING_DIR.*|NO_VERIFY_HASHES|CONFIG_FILE|NO_CONFIG)"
 )
-_YES = ("1", "true", "t", "yes", "y", "on")
+_HASH = re.compile(r"--hash=(\S+)")
+_STRONG_HASHES = ("sha256", "sha384", "sha512")
 _LONGEST_CAUSE = 600
 _WHERE = "packages come from the index that you have set for uv or pip"
+_UV_IS_OFFLINE = "UV_OFFLINE or your uv.toml keeps uv offline; run the command once with UV_OFFLINE=0"
 _CAUSES = {
     r"hash mismatch": (
         "a file does not have the hash that is pinned",
         "the index serves other bytes than were locked; find out why before you lock them again",
+    ),
+    r"invalid peer certificate": (
+        "the package index's certificate is not trusted",
+        "add its authority to the system's store, or name that one's file in PIP_CERT or SSL_CERT_FILE",
     ),
     r"failed to fetch|failed to download|error sending request|could not be queried": (
         "the package index cannot be reached",
@@ -87,41 +96,80 @@ class Installer:
 
     def install(self, pins: Sequence[PackagePin], target: Path) -> None:
         """Unpack exactly these wheels into `target`, and compile their bytecode. Raises past a limit."""
-        watch = UnpackingWatch(self.downloads, _listed(pins))
-        with _empty_project() as folder:
+        with _empty_project() as folder, self._watching(folder, _listed(pins), target) as check:
             (folder / "pins.txt").write_text("\n".join(pin.entry() for pin in pins), "utf-8")
             command = ["install", "--requirements", "pins.txt", "--require-hashes", "--no-deps"]
             command += ["--target", str(target), "--link-mode", "hardlink", "--compile-bytecode"]
-            failure = f"{_listed(pins)} cannot be installed"
-            try:
-                self._pip(folder, command, failure, index_settings(), watch.check_now_and_then)
-                watch.check()
-            finally:
-                if watch.discard():
-                    # uv keeps a link of its own to each file, until no other is left.
-                    shutil.rmtree(target, ignore_errors=True)
-                    self._run(folder, ["cache", "prune"], {})
+            self._pip(folder, command, f"{_listed(pins)} cannot be installed", index_settings(), check)
 
     def drop_downloads(self) -> None:
         """Empty uv's cache. What is installed stays whole."""
         with _empty_project() as folder:
-            self._run(folder, ["cache", "clean"], {})
+            self._run(folder, ["cache", "clean"], IndexSettings())
+
+    @contextmanager
+    def _watching(self, folder: Path, packages: str, target: Path | None = None) -> Iterator[_Check]:
+        """Hold what uv unpacks meanwhile to the limits. Past one, that is removed, and `target` with it."""
+        watch = UnpackingWatch(self.downloads, packages)
+        try:
+            yield watch.check_now_and_then
+            watch.check()
+        finally:
+            if watch.discard():
+                if target:  # uv keeps a link of its own to each file, until no other is left.
+                    shutil.rmtree(target, ignore_errors=True)
+                self._run(folder, ["cache", "prune"], IndexSettings())
 
     def _compile(
         self, requires: Sequence[str], keeping: Sequence[PackagePin], options: list[str], index: IndexSettings
     ) -> tuple[PackagePin, ...]:
-        with _empty_project() as folder:
+        # Without hashes: uv would copy them, and so never learn of wheels that were added since.
+        preferred = "\n".join(replace(pin, hashes=()).entry() for pin in keeping)
+        answer = self._resolve(requires, options, index, "locked.txt", preferred)
+        entries = answer.replace("\\\n", " ").splitlines()
+        # Where an index gives no hashes, uv takes that of one wheel, which may be another platform's.
+        if doubtful := [each for each in entries if len(_strong_hashes(each)) < max(2, each.count("--hash"))]:
+            entries = [*set(entries).difference(doubtful), *self._hashed_afresh(doubtful, options, index)]
+        return PackageLock.parse("\n".join(entries).encode(), "the answer of uv").pins
+
+    def _hashed_afresh(self, entries: list[str], options: list[str], index: IndexSettings) -> Iterator[str]:
+        """Give these pins a strong hash for each of their wheels. An index may have only MD5, or none."""
+        bare = [_HASH.sub("", entry).strip() for entry in entries]
+        options = [*dict.fromkeys([*options, "--no-deps"])]
+        packages = tomllib.loads(self._resolve(bare, options, index, "pylock.toml")).get("packages", [])
+        wheels = {f"{each['name']}=={each['version']}": each.get("wheels", []) for each in packages}
+        for pin, entry in zip(bare, entries, strict=True):
+            hashes = _strong_hashes(entry)
+            for wheel in wheels.get(pin.split()[0], []):
+                known = [
+                    f"{kind}:{digest}"
+                    for kind, digest in wheel.get("hashes", {}).items()
+                    if kind in _STRONG_HASHES
+                ]
+                url = wheel.get("url") or as_url(wheel["path"])
+                # uv fetches and hashes a wheel that is named by its URL, with the user's login and proxy.
+                direct = [f"{pin.partition('==')[0]} @ {url}"]
+                hashes += known or _strong_hashes(self._resolve(direct, options, index, "locked.txt"))
+            yield " --hash=".join([pin, *hashes])
+
+    def _resolve(
+        self,
+        requires: Sequence[str],
+        options: list[str],
+        index: IndexSettings,
+        file: str,
+        preferred: str = "",
+    ) -> str:
+        """Return uv's lock, in the format that the name `file` implies. `preferred` is an earlier one."""
+        packages = hide_passwords(_listed(requires))
+        with _empty_project() as folder, self._watching(folder, packages) as check:
             (folder / "wanted.in").write_text("\n".join(requires), "utf-8")
-            # Without hashes: uv would copy them, and so never learn of wheels that were added since.
-            preferred = (replace(pin, hashes=()).entry() for pin in keeping)
-            (folder / "locked.txt").write_text("\n".join(preferred), "utf-8")
-            command = ["compile", "wanted.in", "--output-file", "locked.txt", "--universal", *options]
+            if preferred:
+                (folder / file).write_text(preferred, "utf-8")
+            command = ["compile", "wanted.in", "--output-file", file, "--universal", *options]
             command += ["--generate-hashes", "--no-header", "--no-annotate"]
-            self._pip(folder, command, f"{_listed(requires)} cannot be locked", index)
-            lines = (folder / "locked.txt").read_bytes().splitlines()
-        # The user's settings may have uv write its own options, such as the index, into the file.
-        pins = b"\n".join(line for line in lines if not line.startswith(b"--"))
-        return PackageLock.parse(pins, "the answer of uv").pins
+            self._pip(folder, command, f"{packages} cannot be locked", index, check)
+            return (folder / file).read_text("utf-8")
 
     def _with_every_hash(self, pin: PackagePin, options: list[str], main: IndexSettings) -> PackagePin:
         """Add the main index's other wheels to a pin from a mirror that holds only this machine's.
@@ -146,19 +194,23 @@ class Installer:
             "--no-python-downloads",
             *index.flags,
         ]
-        if not self.offline and os.environ.get("UV_OFFLINE", "").lower() not in _YES:
+        if not (self.offline or index.is_offline):
             options.append("--refresh")  # So that a release of a minute ago is found.
-        if (complaint := self._run(folder, ["pip", *command, *options], index.variables, check)) is not None:
+        if (complaint := self._run(folder, ["pip", *command, *options], index, check)) is not None:
             raise self._error(failure, complaint)
 
     def _run(
-        self, folder: Path, command: list[str], variables: dict[str, str], check: _Check = None
+        self, folder: Path, command: list[str], index: IndexSettings, check: _Check = None
     ) -> str | None:
         """Run uv, and return what it said if it failed."""
         argv = [find_uv_bin(), *command, "--cache-dir", str(self.downloads), "--quiet", "--color", "never"]
         argv += ["--offline"] if self.offline else []
         env = {name: value for name, value in os.environ.items() if not _IGNORED.fullmatch(name)}
-        env |= anchored_variables() | variables | {"UV_NO_WRAP": "1"}
+        env |= index.variables | {"UV_NO_WRAP": "1", "UV_CONFIG_FILE": str(folder / "settings.toml")}
+        (folder / "settings.toml").write_text(tomlkit.dumps(index.uv_toml), "utf-8")
+        if index.authorities:
+            env["SSL_CERT_FILE"] = str(folder / "authorities.pem")
+            (folder / "authorities.pem").write_bytes(index.authorities)
         nothing = subprocess.DEVNULL
         with open(folder / "log", "w+", encoding="utf-8", errors="replace") as log:
             process = subprocess.Popen(argv, cwd=folder, env=env, stdin=nothing, stdout=nothing, stderr=log)
@@ -168,12 +220,16 @@ class Installer:
 
     def _error(self, failure: str, complaint: str) -> PackageError:
         said = hide_passwords(" ".join(re.sub(r"[^\x20-\x7e]|error:", " ", complaint).split()))
-        if self.offline and re.search(r"network (connectivity is|was) disabled", said, re.IGNORECASE):
-            hint = "run the command once without --offline"
+        if re.search(r"network (connectivity is|was) disabled", said, re.IGNORECASE):
+            hint = "run the command once without --offline" if self.offline else _UV_IS_OFFLINE
             return PackageError(f"{failure} offline: {said:.{_LONGEST_CAUSE}}", hint=hint)
         known = (words for pattern, words in _CAUSES.items() if re.search(pattern, said, re.IGNORECASE))
         cause, hint = next(known, ("uv failed", _WHERE))
         return PackageError(f"{failure}: {cause} ({said:.{_LONGEST_CAUSE}})", hint=hint)
+
+
+def _strong_hashes(entry: str) -> list[str]:
+    return [each for each in _HASH.findall(entry) if each.startswith(_STRONG_HASHES)]
 
 
 def _listed(packages: Sequence[object]) -> str:

@@ -6,20 +6,21 @@ Only the user's variables and the user's and system's files count. A project or 
 import configparser
 import os
 import sys
-import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
+from symbolon_registry.environments.authorities import trusted_authorities
 from symbolon_registry.environments.errors import PackageError
+from symbolon_registry.environments.uv_settings import INDEX_KEYS, as_url, uv_settings
 from symbolon_registry.support.files import read_if_present
 from symbolon_registry.support.text import decode
 
 _UV_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
-_UV_KEYS = {"index", "index-url", "extra-index-url", "find-links", "no-index"}
+_YES = ("1", "true", "t", "yes", "y", "on")
 _PIP_FILE = "pip.ini" if os.name == "nt" else "pip.conf"
 
 
@@ -29,75 +30,57 @@ class IndexSettings:
 
     variables: dict[str, str] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
+    uv_toml: dict[str, Any] = field(default_factory=dict)
+    authorities: bytes | None = None
+    """The certificates to trust, in place of uv's own choice."""
+
+    @property
+    def is_offline(self) -> bool:
+        variable = os.environ.get("UV_OFFLINE")
+        return variable.lower() in _YES if variable else self.uv_toml.get("offline") is True
 
     def main_index_alone(self) -> "IndexSettings | None":
         """Return these settings without pip's extra indexes and folders, or None if it has none."""
         others = ("UV_INDEX", "UV_FIND_LINKS")
-        if self.flags or not any(name in self.variables for name in others):
+        is_pips = not os.environ.get("UV_FIND_LINKS")
+        if self.flags or not is_pips or not any(name in self.variables for name in others):
             return None
         variables = {name: value for name, value in self.variables.items() if name not in others}
-        return IndexSettings(variables | {"UV_HTTP_RETRIES": "0"})
+        return replace(self, variables=variables | {"UV_HTTP_RETRIES": "0"})
 
 
 def index_settings() -> IndexSettings:
-    """Return nothing if uv has an index of its own, and otherwise pip's, which uv does not read."""
-    if any(map(os.environ.get, _UV_VARIABLES)) or any(map(_names_an_index, _uv_files())):
-        return IndexSettings()
+    """Return uv's settings and, unless those name an index, pip's too, which uv does not read."""
+    uv_toml = uv_settings()
+    if any(map(os.environ.get, _UV_VARIABLES)) or INDEX_KEYS & {*uv_toml, *uv_toml.get("pip", ())}:
+        links = ",".join(map(as_url, os.environ.get("UV_FIND_LINKS", "").split(",")))
+        anchored = {"UV_FIND_LINKS": links} if links else {}  # uv runs in another folder.
+        return IndexSettings(anchored, [], uv_toml, trusted_authorities(None, uv_toml))
     pip = _pip_settings()
     variables = {
-        "UV_DEFAULT_INDEX": _as_url(pip.get("index-url", "")),
+        "UV_DEFAULT_INDEX": as_url(pip.get("index-url", "")),
         "UV_INDEX": " ".join(_places(pip.get("extra-index-url", ""))),
         "UV_FIND_LINKS": ",".join(_places(pip.get("find-links", ""))),
         # As with pip, a version that one index lacks may come from the next.
         "UV_INDEX_STRATEGY": "unsafe-first-match",
         "UV_INSECURE_HOST": " ".join(pip.get("trusted-host", "").split()),
-        "SSL_CERT_FILE": pip.get("cert"),
         "SSL_CLIENT_CERT": pip.get("client-cert"),
         "ALL_PROXY": pip.get("proxy"),
     }
-    no_index = pip.get("no-index", "").lower() in ("1", "true", "yes", "on")
+    no_index = pip.get("no-index", "").lower() in _YES
     return IndexSettings(
         {name: value for name, value in variables.items() if value and not os.environ.get(name)},
         ["--no-index"] if no_index else [],
+        uv_toml,
+        trusted_authorities(pip.get("cert"), uv_toml),
     )
-
-
-def anchored_variables() -> dict[str, str]:
-    """Return uv's variables that name files, in a form that means the same in any working folder."""
-    file, links = os.environ.get("UV_CONFIG_FILE"), os.environ.get("UV_FIND_LINKS")
-    variables = {"UV_CONFIG_FILE": os.path.abspath(file)} if file else {}
-    return variables | ({"UV_FIND_LINKS": ",".join(map(_as_url, links.split(",")))} if links else {})
 
 
 def _places(setting: str) -> Iterator[str]:
     """Yield each URL of a setting. A folder becomes one, or like pip we pass over it if it is not there."""
     for place in setting.split():
         if "://" in place or os.path.exists(os.path.expanduser(place)):
-            yield _as_url(place)
-
-
-def _as_url(place: str) -> str:
-    return place if not place or "://" in place else Path(os.path.expanduser(place)).absolute().as_uri()
-
-
-def _uv_files() -> list[Path]:
-    if named := os.environ.get("UV_CONFIG_FILE"):
-        return [Path(named)]
-    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true"):
-        return []
-    if os.name == "nt":
-        folders = [os.environ.get("APPDATA", ""), os.environ.get("PROGRAMDATA", "")]
-    else:
-        system = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
-        folders = [os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), *system, "/etc"]
-    return [Path(folder, "uv", "uv.toml") for folder in folders if folder]
-
-
-def _names_an_index(file: Path) -> bool:
-    with suppress(OSError, ValueError):  # uv itself reports a broken file.
-        table = tomllib.loads(file.read_text("utf-8-sig"))
-        return bool(_UV_KEYS & {*table, *table.get("pip", ())})
-    return False
+            yield as_url(place)
 
 
 def _pip_files() -> list[Path]:
