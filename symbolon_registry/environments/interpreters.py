@@ -14,6 +14,18 @@ from symbolon_registry.support.errors import NotFoundError
 
 _MARKS_OF_A_PROJECT = ("symbolon-project.toml", "pyproject.toml", ".git")
 
+# Not all of conf/, whose management/ may hold passwords. Java 8 keeps its runtime in jre/.
+_PARTS_OF_A_JDK = (
+    "conf/security",
+    "conf/jaxp.properties",
+    "conf/logging.properties",
+    "conf/net.properties",
+    "conf/sound.properties",
+    "jre/bin",
+    "jre/lib",
+    "release",
+)
+
 _SECRET_NAMES = {".env", ".envrc", ".git", ".netrc", ".npmrc", ".pypirc", ".aws", ".ssh"}
 _NOT_SEARCHED = (".", "node_modules", "site-packages", "__pycache__")
 _DEPTH_OF_SECRETS = 4
@@ -95,13 +107,29 @@ def files_needed_by(program: Path) -> list[Path]:
                 needed += _installed_under(home)
         elif folder.name == "bin":
             needed += _installed_under(folder.parent)
+    if is_dotnet(program):
+        root = program.resolve().parent
+        needed += _inside(root, [root / "host", root / "shared"])  # ~/.dotnet also holds the user's keys.
+        if (root.parent.parent / "conda-meta").is_dir():
+            needed += _installed_under(root.parent.parent)  # It is linked to that environment's libraries.
     return needed
 
 
+def is_dotnet(program: Path) -> bool:
+    return program.name == "dotnet" and program.resolve().with_name("host").joinpath("fxr").is_dir()
+
+
 def _installed_under(prefix: Path) -> list[Path]:
-    """A project can hold such a folder too, so no link in it may lead anywhere else."""
     prefix = prefix.resolve()
-    return [part for part in installation(prefix) if part.resolve().is_relative_to(prefix)]
+    parts = installation(prefix)
+    if (prefix / "bin/java").is_file():
+        parts += (prefix / part for part in _PARTS_OF_A_JDK)
+    return _inside(prefix, parts)
+
+
+def _inside(prefix: Path, parts: list[Path]) -> list[Path]:
+    """A project can hold what looks like an installation too, so no link in one may lead anywhere else."""
+    return [part for part in parts if part.resolve().is_relative_to(prefix)]
 
 
 def secrets_below(folder: Path, depth: int = _DEPTH_OF_SECRETS) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import os
 import stat
 import struct
+from contextlib import suppress
 
 from symbolon_registry.sandbox import kernel
 from symbolon_registry.sandbox.permissions import Permissions
@@ -23,6 +24,10 @@ _WRITE = ~(_MAKE_CHAR | _MAKE_BLOCK | _IOCTL_DEV)
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _RIGHTS_IN_ABI = {1: 13, 2: 14, 3: 15, 4: 15, 5: 16}
 
+# A runtime such as .NET finds its stack and its use of memory there. The rest of /proc/self stays closed,
+# since it also tells of the machine's mounts and connections.
+_OWN_ENTRIES = ("maps", "stat", "statm", "status")
+
 
 def abi() -> int:
     """Return the version of Landlock in this kernel. Raise OSError where there is none."""
@@ -41,9 +46,20 @@ def restrict(permissions: Permissions, version: int) -> None:
         for rights, paths in grants.items():
             for path in paths:
                 _allow(ruleset, path, rights & handled)
+        for name in _OWN_ENTRIES:
+            _allow_own_entry(ruleset, name)
         kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
+
+
+def _allow_own_entry(ruleset: int, name: str) -> None:
+    """Let this process read one of its files in /proc. The rule outlasts `exec`, but gives a child none."""
+    path = f"/proc/self/{name}"
+    with suppress(OSError):
+        # Left open for good: once the kernel forgets an entry, it makes a new one that no rule names.
+        os.set_inheritable(os.open(path, os.O_PATH), True)
+    _allow(ruleset, path, _READ_FILE)
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:

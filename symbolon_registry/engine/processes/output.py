@@ -39,8 +39,11 @@ class OutputFile:
 
     @property
     def text(self) -> str:
-        os.lseek(self.descriptor, max(0, self.size - self.KEPT_BYTES), os.SEEK_SET)
-        return os.read(self.descriptor, self.KEPT_BYTES).decode(errors="replace")
+        return self.tail(self.KEPT_BYTES)
+
+    def tail(self, length: int) -> str:
+        os.lseek(self.descriptor, max(0, self.size - length), os.SEEK_SET)
+        return os.read(self.descriptor, length).decode(errors="replace")
 
     def take(self) -> str:
         """Return the end of what was printed since the last time, and empty the file."""

@@ -16,6 +16,9 @@ from symbolon_registry.support.files import MIB
 
 MAX_LINE_BYTES = 256 * MIB
 _TICK_SECONDS = 0.05
+_DUMP_BYTES = 64 * 1024
+"""A runtime may name the cause of a crash first, and then print the stack of every thread."""
+_FATAL = ("fatal error: ", "FATAL ERROR: ", "panic: ")
 
 KeepWaiting = Callable[[], object]
 """Called again and again during a wait. It raises to give up."""
@@ -110,7 +113,9 @@ class Process:
         cause = f"exited with status {status}"
         if status < 0:
             cause = f"was ended by a signal ({signal.strsignal(-status)})"
-        printed = (self._log or self.stderr).text[-OutputFile.KEPT_BYTES :]
+        printed = self._log.tail(_DUMP_BYTES) if self._log else self.stderr.text[-_DUMP_BYTES:]
         lines = [line.strip() for line in printed.splitlines() if line.strip()]
-        telling = [line for line in lines if "Error" in line] or lines
-        return with_cause(f"{cause}; it printed: {telling[-1]:.300}", printed) if telling else cause
+        fatal = [line for line in lines if line.startswith(_FATAL)]
+        telling = fatal or [line for line in lines if "Error" in line] or lines
+        described = f"{cause}; it printed: {telling[-1]:.300}" if telling else cause
+        return with_cause(described, f"{described}\n{printed}")

@@ -49,7 +49,9 @@ def choose_driver(surroundings: Surroundings, settings: SpecSettings, choice: Ca
     if command:
         return partial(JsonLinesDriver, surroundings.command(command))
     python = python_driver(surroundings, function, choice)
-    if not os.path.isabs(target) and folder_with_package(target, implementation.folder, surroundings.root):
+    if not os.path.isabs(target) and folder_with_package(
+        target, implementation.folder, surroundings.node_root
+    ):
         return lambda: _PythonElseNode(python(), target, partial(node_driver, surroundings, function, choice))
     return python
 

@@ -70,8 +70,10 @@ class HostedDriver(JsonLinesDriver):
         try:
             greeting = self._receive(keep_waiting)
         except (BrokenCallError, FloodError) as error:
-            interpreter = self._host.argv[0]
-            raise ImplementationError(f"{self._label} does not load: {interpreter} {error}") from None
+            cause = f"{self._host.argv[0]} {error}"
+            raise ImplementationError(
+                f"{self._label} does not load: {cause}", hint=sandbox_hint(cause)
+            ) from None
         match greeting:
             case Raised():
                 raise self._load_error(greeting)

@@ -24,7 +24,8 @@ class NodeDriver(HostedDriver):
 def node_driver(surroundings: Surroundings, function: str, choice: CallChoice) -> NewDriver:
     implementation, node = surroundings.implementation, surroundings.find_program("node")
     target, folder, flags = implementation.target, implementation.folder, []
-    if target.endswith(TYPESCRIPT) and (project := folder_with_package("tsx", folder, surroundings.root)):
+    if target.endswith(TYPESCRIPT) and (top := folder_with_package("tsx", folder, surroundings.node_root)):
+        project = top if top.is_relative_to(surroundings.root) else surroundings.root
         flags = ["--import", "tsx"]
         folder = next((each for each in (folder, *folder.parents) if _holds_settings(each, project)), project)
     elif os.path.isabs(target):

@@ -18,7 +18,7 @@ def find_for_offer(word: str, offer: Implementation, python: Path, project: Path
     own = Path(os.path.abspath(offer.folder / word))
     if own.is_relative_to(offer.folder) and os.path.isfile(own):
         return own
-    on_path = (Path(each) for each in os.get_exec_path() if _is_shared(Path(each), project))
+    on_path = (Path(each) for each in os.get_exec_path() if is_shared(Path(each), project))
     system = map(Path, os.get_exec_path(sandbox.clean_environment(offer.folder)))
     folders = [python.parent, *on_path, *system]
     found = shutil.which(word, path=os.pathsep.join(map(str, folders)))
@@ -31,8 +31,11 @@ def find_for_offer(word: str, offer: Implementation, python: Path, project: Path
     return Path(found)
 
 
-def _is_shared(folder: Path, project: Path | None) -> bool:
-    """A project at or above the home folder has every program in it, and so rules out none."""
+def is_shared(folder: Path, project: Path | None) -> bool:
+    """Whether `folder` holds installed programs, and is no part of a project or a virtual environment.
+
+    A project at or above the home folder has every program in it, and so rules out none.
+    """
     if not folder.is_absolute() or os.path.isfile(folder.parent / "pyvenv.cfg"):
         return False
     if not project or Path.home().is_relative_to(project):

@@ -5,11 +5,18 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from symbolon_registry import sandbox
-from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer
+from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer, is_shared
+from symbolon_registry.engine.calls.drivers.runtimes import (
+    SCRATCH,
+    runtime_of,
+    runtime_variables,
+    with_runtime_options,
+)
 from symbolon_registry.engine.grants import Grants, Provenance
 from symbolon_registry.engine.hosts import python_host
 from symbolon_registry.engine.implementation import Implementation
@@ -18,11 +25,12 @@ from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.environments.interpreters import (
     choose_python,
     files_needed_by,
-    interpreter_of,
     project_around,
     secrets_below,
     visible_entries,
 )
+from symbolon_registry.environments.shims import program_behind
+from symbolon_registry.environments.workspaces import hoisted_packages, workspace_around
 from symbolon_registry.support.errors import ImplementationError
 from symbolon_registry.support.hints import as_command
 
@@ -45,11 +53,11 @@ class Program:
     def launch(
         self, scratch: Path, working_folder: Path | None = None, arguments: Sequence[str] = ()
     ) -> Launch:
-        variables = sandbox.clean_environment(scratch) | self.variables
+        argv = [word.replace(SCRATCH, str(scratch)) for word in self.argv]
+        own = {name: value.replace(SCRATCH, str(scratch)) for name, value in self.variables.items()}
+        variables = sandbox.clean_environment(scratch) | own
         permissions = self.permissions and self.permissions.writing(scratch)
-        return Launch(
-            [*self.argv, *arguments], variables, str(working_folder or self.working_folder), permissions
-        )
+        return Launch([*argv, *arguments], variables, str(working_folder or self.working_folder), permissions)
 
 
 class Surroundings:
@@ -64,20 +72,27 @@ class Surroundings:
         self._pool = pool
         self._confined = confined
 
+    @cached_property
+    def node_root(self) -> Path:
+        """The highest folder whose node_modules it may use: the root, or a workspace around that."""
+        workspace = workspace_around(self.implementation.folder) if self._grants.reads_project else None
+        return workspace if workspace and workspace in self.root.parents else self.root
+
     def import_paths(self, *first: Path) -> list[str]:
         return [*map(str, dict.fromkeys([*first, self.root, self.root / "src"]))]
 
     def command(self, words: Sequence[str]) -> Program:
         """Return the program that a command names. Words that name its own files are made absolute."""
         folder, executables = self.implementation.folder, [self.find_program(words[0])]
-        if interpreter := interpreter_of(executables[0]):
-            executables.append(self.find_program(interpreter))
+        if runtime := runtime_of(executables[0]):
+            executables.append(self.find_program(runtime))
         argv = [str(executables[0])]
         for word in words[1:]:
             # `python app` names a folder, where `npm run build` and `python -m app` do not.
             is_app = argv == [str(self.python)] and os.path.isdir(folder / word)
             argv.append(str(folder / word) if is_app or os.path.isfile(folder / word) else word)
-        return self.program(argv, folder, [each for each in executables if each != self.python])
+        others = [each for each in executables if each != self.python]
+        return self.program(with_runtime_options(argv), folder, others)
 
     def program(
         self,
@@ -88,10 +103,11 @@ class Surroundings:
         own_files: Sequence[Path] = (),
     ) -> Program:
         """`executables` are those that `argv` needs besides Python, and `own_files` are its host's."""
+        variables = runtime_variables(executables)
         executables = [self.python, *executables]
         folders = [str(each.parent) for each in reversed(executables) if each.parent.name == "bin"]
         path = os.pathsep.join([*folders, sandbox.clean_environment(working_folder)["PATH"]])
-        variables = {"PYTHONUNBUFFERED": "1", "PATH": path}
+        variables |= {"PYTHONUNBUFFERED": "1", "PATH": path}
         if argv[:2] == [str(self.python), "-m"]:
             variables["PYTHONPATH"] = os.pathsep.join(self.import_paths(self.implementation.folder))
         variables |= {name: os.environ[name] for name in self._grants.access.pass_env if name in os.environ}
@@ -126,7 +142,17 @@ class Surroundings:
             chmod = as_command("+x", Path(found), program="chmod")
             hint = f"run {chmod}, or name its interpreter too, as in `node {Path(word).name}`"
             raise ImplementationError(f"{word} is not executable", hint=hint)
-        return Path(os.path.abspath(found))
+        return self._behind_shim(Path(os.path.abspath(found)))
+
+    def _behind_shim(self, program: Path) -> Path:
+        """A shim is asked unconfined, so only one on the user's PATH counts, and never one of a project."""
+        is_on_path = program.parent in map(Path, os.get_exec_path())
+        projects = (self.root, self._grants.project)
+        if not (is_on_path and all(is_shared(program.parent, each) for each in projects)):
+            return program
+        is_offered = self._grants.provenance is Provenance.OFFERED
+        folder = self.implementation.folder if self._grants.reads_project else self._grants.project
+        return program_behind(program, None if is_offered else folder)
 
     def _permissions(
         self, argv: Sequence[str], executables: Sequence[Path], own_files: Sequence[Path]
@@ -142,6 +168,8 @@ class Surroundings:
             hidden += tuple(path for path in secrets if not any(map(path.resolve().is_relative_to, named)))
         readable = [*own_files, _STARTUP, *visible_entries(self.root), *access.allow_read]
         readable += (part for executable in executables for part in files_needed_by(executable))
+        if any(each.name == "node" for each in executables) and self.node_root != self.root:
+            readable += hoisted_packages(self.node_root)
         # A command in a file may be a stranger's, so only one that the user typed makes its files readable.
         is_bare_command = self.implementation.command and not self.implementation.has_manifest
         if grants.provenance is Provenance.TYPED and is_bare_command:
