@@ -32,7 +32,7 @@ _UNMISTAKABLE = (
         f"keep it within the limit of {_MEMORY}",
     ),
     Refusal(
-        r"File size limit exceeded|[Ff]ile too large|\bEFBIG",
+        r"File size limit exceeded|(Errno 27\]|IOException:) File too large|too large \(os error|\bEFBIG",
         f"a file may hold {MAX_FILE_BYTES // MIB} MiB",
         f"keep each file that it writes within the limit of {MAX_FILE_BYTES // MIB} MiB",
     ),

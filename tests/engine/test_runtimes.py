@@ -203,6 +203,7 @@ def test_a_limit_that_stops_a_program_is_named(symbolon, folder, script, hint):
 
 def test_an_ordinary_crash_is_not_blamed_on_a_limit():
     assert sandbox_hint("exited with status 1; it printed: KeyError: 'memory' not found") is None
+    assert sandbox_hint("raised ValueError: File too large") is None
 
 
 def test_a_process_reads_its_own_memory_map_and_no_more_of_proc(symbolon, folder):
