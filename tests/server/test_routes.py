@@ -53,7 +53,7 @@ def test_reads_are_the_static_layout_with_caching_and_gzip(operator, serve):
     server = serve("./index")
     for path, content in snapshot(operator.cwd / "index").items():
         reply = httpx.get(f"{server.url}/{path}")
-        assert reply.content == content or (path.startswith(".") and reply.status_code == 404)
+        assert reply.status_code == 404 if path.startswith((".", "log/commit")) else reply.content == content
     blob = httpx.get(f"{server.url}/blobs/sha256/{digest[7:]}")
     assert ("immutable" in blob.headers["cache-control"], blob.headers["content-encoding"]) == (True, "gzip")
     assert (
