@@ -32,7 +32,7 @@ class Policy:
     max_age_seconds: int | None = None
     """Older attestations do not count. None is no limit."""
     reject_future_evidence: bool = True
-    """Attestations that are dated after the time of the verdict do not count."""
+    """Passes that are dated after the time of the verdict do not count. With `--at`, nor do failures."""
     require_comparison: bool = False
     """A pass counts only if it says that the code was compared with the reference."""
 
@@ -105,9 +105,17 @@ class PolicyReceipt:
 
 
 def decide(
-    policy: Policy, claim: Claim, evidence: Mapping[Digest, Attestation | str], at: datetime
+    policy: Policy,
+    claim: Claim,
+    evidence: Mapping[Digest, Attestation | str],
+    at: datetime,
+    *,
+    looks_back: bool = False,
 ) -> PolicyReceipt:
     """Apply the policy as of the time `at`.
+
+    Unless it `looks_back`, that is now. A failure with a later date has then happened all the same, and only
+    its signer's clock is ahead.
 
     `evidence` maps each file's digest to its attestation, or to the reason why it holds none. A claim that is
     not fully named is completed from the trusted attestations, if they agree on it.
@@ -118,7 +126,7 @@ def decide(
     claims = {Claim(each.contract, each.implementation) for each in trusted if claim.covers(each)}
     if len(claims) == 1:
         (claim,) = claims
-    weighed = [_weigh(policy, claim, file, evidence[file], at) for file in sorted(evidence)]
+    weighed = [_weigh(policy, claim, file, evidence[file], at, looks_back) for file in sorted(evidence)]
     passing_keys = [each.key for each in weighed if each.counted and each.passed and each.key]
     sources = independent_sources(policy, passing_keys)
     has_failure = any(each.counted and not each.passed for each in weighed)
@@ -152,7 +160,9 @@ def independent_sources(policy: Policy, keys: Iterable[KeyId]) -> list[list[KeyI
     return list(sources.values())
 
 
-def _weigh(policy: Policy, claim: Claim, file: Digest, evidence: Attestation | str, at: datetime) -> Weighed:
+def _weigh(
+    policy: Policy, claim: Claim, file: Digest, evidence: Attestation | str, at: datetime, looks_back: bool
+) -> Weighed:
     """Decide whether one attestation counts. If it does not, give the first reason."""
     if isinstance(evidence, str):
         return Weighed(file, False, evidence)
@@ -164,7 +174,7 @@ def _weigh(policy: Policy, claim: Claim, file: Digest, evidence: Attestation | s
         reason = "it is about another contract or implementation"
     elif None in (claim.contract, claim.implementation):
         reason = "the claim is not named, and the attestations differ on it"
-    elif policy.reject_future_evidence and age < 0:
+    elif policy.reject_future_evidence and age < 0 and (evidence.passed or looks_back):
         reason = f"it is from the future: {finished}"
     elif policy.max_age_seconds is not None and age > policy.max_age_seconds:
         reason = f"it is too old: {finished}"

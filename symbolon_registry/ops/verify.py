@@ -88,7 +88,7 @@ def apply_policy(
     evidence = sorted(verifying.read_evidence(files), key=lambda each: each.path)
     claim = _claim(project.locate(contract) if contract else None, folder, evidence)
     contents = {each.digest: each.content for each in evidence}
-    receipt = decide(read_policy(policy), claim, contents, at or datetime.now(UTC))
+    receipt = decide(read_policy(policy), claim, contents, at or datetime.now(UTC), looks_back=bool(at))
     return PolicyResult(**vars(receipt), paths={each.digest: each.path for each in evidence})
 
 

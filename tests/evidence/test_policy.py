@@ -46,6 +46,7 @@ POLICY = Policy({KEYS[0]: [], KEYS[1]: ["x"], KEYS[2]: ["x"]}, min_independent_s
         ([said(0), said(1, age=61)], "UNKNOWN"),
         ([said(0), said(1, age=-1)], "UNKNOWN"),
         ([said(0), said(1, implementation=Digest.of(b"other"))], "UNKNOWN"),
+        ([said(0), said(1), said(2, passed=False, age=-5)], "CONFLICT"),
         (["damaged"], "UNKNOWN"),
         ([said(0, passed=False)], "REFUTED"),
         ([said(0), said(1), said(2, passed=False)], "CONFLICT"),
@@ -59,6 +60,11 @@ def test_the_verdict(evidence, verdict):
 def test_evidence_from_the_future_counts_only_if_the_policy_allows():
     lenient = Policy({KEYS[0]: []}, reject_future_evidence=False)
     assert decide(lenient, CLAIM, files([said(age=-1)]), NOW).verdict == "FACT"
+
+
+def test_a_verdict_about_the_past_leaves_out_a_later_failure():
+    evidence = files([said(0), said(1), said(2, passed=False, age=-5)])
+    assert decide(POLICY, CLAIM, evidence, NOW, looks_back=True).verdict == "FACT"
 
 
 labels = st.fixed_dictionaries(dict.fromkeys(KEYS, st.lists(st.sampled_from("wxyz"), max_size=2)))
