@@ -101,26 +101,23 @@ def test_a_record_under_an_odd_name_gets_a_model(name):
 
 def test_rows_that_cannot_be_used_are_named(read):
     extra = [
-        "{oops",
+        "",
         "7",
         '{"text": "a", "out": "a"}',
         '{"text": "a", "times": 1}',
         '{"text": "a", "times": NaN, "out": "a"}',
         '{"text": "a", "times": 3, "out": "", "disabled": true}',
         json.dumps(ROWS[0]),
-        json.dumps(ROWS[0] | {"out": "other"}),
     ]
     table = read("t.jsonl", JSON_LINES + "\n".join(extra))
     assert table.blueprint.cases == CASES
     assert {each.place: each.reason for each in table.omissions} == {
-        "line 4": "it is not valid JSON: Expecting property name enclosed in double quotes",
         "line 5": "it is neither an object nor a list",
         "line 6": "it has no `times`; `times?` in --input allows that",
         "line 7": "it has no `out`",
-        "line 8": "it is not valid JSON: NaN is not a finite number",
+        "line 8": "it is not strict JSON: NaN is not a finite number",
         "line 9": "it is marked `disabled`",
         "line 10": "it repeats line 1",
-        "line 11": "it contradicts line 1",
     }
 
 
@@ -144,6 +141,9 @@ def test_a_duplicate_key_costs_only_its_row(read):
         ("t.json", "[{}\n{}]", "t.json:2: not valid JSON"),
         ("t.json", "[" * 100_000, "nested too deeply"),
         ("t.json", " ", "the file is empty"),
+        ("t.jsonl", JSON_LINES + "{oops", "line 4: it is not valid JSON"),
+        ("t.csv", CSV + "a,b,2,a,ba,b,,", "line 5: it has 8 cells"),
+        ("t.csv", CSV + "ab,2,abba,,", "line 5: it gives the input of line 2 another result"),
     ],
 )
 def test_a_table_that_cannot_be_read_names_the_cause(read, name, content, cause):

@@ -56,7 +56,7 @@ def contract_of_table(file: Path, columns: Columns, title: str) -> TableContract
     if not rows or (faults and not (present and set(present) >= set(columns.named))):
         raise InvalidFileError(faults[:20] or [Problem("it has no rows", str(file))])
     columns = columns.completed(present, str(file))
-    entries, omissions = _entries(rows, columns)
+    entries, omissions = _entries(rows, columns, str(file))
     entries = _unwrapped(entries)
     plain = [entry for entry in entries if len(entry.answers) < 2]
     cases = [Case(each.input, next(iter(each.answers), None), each.raises, each.note) for each in plain]
@@ -103,10 +103,11 @@ def _read_rows(file: Path, columns: Columns) -> list[CaseRow]:
     raise InvalidFileError([problem])
 
 
-def _entries(rows: Iterable[CaseRow], columns: Columns) -> tuple[list[_Entry], list[Omission]]:
-    """Sort the rows into the usable and the others. Of two with one input, the first is used."""
+def _entries(rows: Sequence[CaseRow], columns: Columns, file: str) -> tuple[list[_Entry], list[Omission]]:
+    """Sort the rows into the usable and the others. Raise where only a guess could say what was meant."""
     entries: dict[str, _Entry] = {}
     omissions = []
+    problems = [Problem(f"{row.place}: {row.fault}", file) for row in rows if row.is_malformed]
     for row in rows:
         try:
             entry = _entry(row, columns)
@@ -114,11 +115,15 @@ def _entries(rows: Iterable[CaseRow], columns: Columns) -> tuple[list[_Entry], l
             omissions.append(Omission(row.place, str(error)))
             continue
         first = entries.setdefault(spelling(entry.input), entry)
-        if first is not entry:
-            agrees = (fingerprint(first.answers), first.raises) == (fingerprint(entry.answers), entry.raises)
-            omissions.append(
-                Omission(row.place, f"it {'repeats' if agrees else 'contradicts'} {first.place}")
-            )
+        if first is entry:
+            continue
+        if (fingerprint(first.answers), first.raises) == (fingerprint(entry.answers), entry.raises):
+            omissions.append(Omission(row.place, f"it repeats {first.place}"))
+        else:
+            problems.append(Problem(f"{row.place}: it gives the input of {first.place} another result", file))
+    if problems:
+        hint = "correct or delete those rows; if another column tells two apart, add it to --input"
+        raise InvalidFileError(problems[:20], hint=hint)
     return list(entries.values()), omissions
 
 

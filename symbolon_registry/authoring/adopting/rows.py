@@ -16,6 +16,8 @@ class CaseRow:
     members: Mapping[str, Any] = field(default_factory=dict)
     fault: str | None = None
     """Why it cannot be read."""
+    is_malformed: bool = False
+    """The fault is a slip in the file, so the row may be a case that its author wants."""
 
 
 class _Unreadable:
@@ -40,8 +42,10 @@ def json_lines_rows(text: str, columns: Columns) -> Iterator[CaseRow]:
             continue
         try:
             value = loads(line)
+        except json.JSONDecodeError as error:
+            yield CaseRow(f"line {number}", fault=f"it is not valid JSON: {error.msg}", is_malformed=True)
         except ValueError as error:
-            yield CaseRow(f"line {number}", fault=f"it is not valid JSON: {getattr(error, 'msg', error)}")
+            yield CaseRow(f"line {number}", fault=f"it is not strict JSON: {error}")
         else:
             yield from _item(value, f"line {number}", {}, columns)
 

@@ -55,7 +55,10 @@ def csv_rows(text: str, columns: Columns, file: str) -> list[CaseRow]:
         elif name:
             for line, row in whole:
                 members[line][name] = "".join(row[position : position + 1])
-    return [CaseRow(f"line {line}", members.get(line, {}), faults.get(line)) for line, _ in records]
+    return [
+        CaseRow(f"line {line}", members.get(line, {}), faults.get(line), _is_too_long(row, header))
+        for line, row in records
+    ]
 
 
 def _with_usual_columns(columns: Columns, header: Sequence[str], file: str) -> Columns:
@@ -109,8 +112,12 @@ def _folded(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())
 
 
+def _is_too_long(cells: Sequence[str], header: Sequence[str]) -> bool:
+    return any(cell.strip() for cell in cells[len(header) :])
+
+
 def _fault(cells: Sequence[str], header: Sequence[str]) -> str | None:
-    if any(cell.strip() for cell in cells[len(header) :]):
+    if _is_too_long(cells, header):
         return f"it has {len(cells)} cells, and the header has {len(header)}"
     if [*map(_folded, cells)] == [*map(_folded, header)]:
         return "it repeats the header"
