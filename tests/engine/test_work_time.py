@@ -24,14 +24,24 @@ needs_waits = pytest.mark.skipif(
         (Usage(3, waits={1: 8}), 2),
         (Usage(2, waits={1: 4}), 6),
         (Usage(2, waits={1: 9, 2: 7}), 1),
-        (Usage(2, waits={1: 2}, is_runnable=True), 1),
+        (Usage(2, waits={1: 2}, runnable={1}), 1),
         (Usage(2, cpu_seconds_of_ended=1, waits={1: 2}), 1),
-        (Usage(33, waits={1: 2}, is_runnable=True), 8),
+        (Usage(33, waits={1: 2}, runnable={1}), 8),
     ],
     ids=["asleep", "starved", "a bit of each", "threads", "still waiting", "a child ended", "many cores"],
 )
 def test_work_is_the_time_that_was_not_spent_waiting_for_a_core(after, work):
-    assert work_within(8, [(Usage(1, waits={1: 2}), after)]) == work
+    assert work_within(8, [(Usage(1, waits={1: 2}), after)], 0) == (work, 0)
+
+
+@pytest.mark.parametrize(("waits", "work"), [([1, 1, 1], 13), ([1, 8, 8], 0)], ids=["asleep", "starved"])
+def test_sleep_counts_although_the_code_is_awake_at_every_reading(waits, work):
+    total = in_doubt = 0
+    for wait in waits:
+        change = (Usage(), Usage(waits={1: wait}, runnable={1}))
+        counted, in_doubt = work_within(8, [change], in_doubt)
+        total += counted
+    assert total == work
 
 
 def test_the_stopwatch_leaves_out_a_pause(monkeypatch):

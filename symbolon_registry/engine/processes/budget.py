@@ -47,6 +47,7 @@ class Stopwatch:
         self._last_reading = time.monotonic()
         self._work_seconds = 0.0
         self._unmeasured_seconds = 0.0
+        self._seconds_in_doubt = 0.0
         self._own_cpu_seconds = time.thread_time()
         self._own_waits: dict[int, float] = {}
         self._usages: dict[Measurable, Usage] = {}
@@ -77,7 +78,9 @@ class Stopwatch:
             return
         after = {process: process.usage() for process in before}
         changes = [(before[process], after[process]) for process in before]
-        self._work_seconds += work_within(seconds, [*changes, (Usage(), self._own_usage())])
+        changes.append((Usage(), self._own_usage()))
+        work, self._seconds_in_doubt = work_within(seconds, changes, self._seconds_in_doubt)
+        self._work_seconds += work
         self._usages = {process: usage for process, usage in after.items() if not process.has_ended}
 
     def _own_usage(self) -> Usage:
@@ -90,20 +93,30 @@ class Stopwatch:
         return usage
 
 
-def work_within(seconds: float, changes: list[tuple[Usage, Usage]]) -> float:
+def work_within(seconds: float, changes: list[tuple[Usage, Usage]], in_doubt: float) -> tuple[float, float]:
     """Say how much of an interval was work, given each process's usage before and after it.
 
     That is the interval less the waits for a core. Where those are not all known, only CPU time counts.
     Code that never ends must keep computing or sleeping, so it runs out of time either way.
+
+    Linux reports a wait only once it is over. So while a thread is runnable, the latest interval's sleep may
+    be a wait after all. That is returned second, and comes back as `in_doubt` with the next interval.
     """
-    cpu_seconds = sum(max(0, after.cpu_seconds - before.cpu_seconds) for before, after in changes)
-    if any(
-        after.is_runnable or after.cpu_seconds_of_ended > before.cpu_seconds_of_ended
-        for before, after in changes
-    ):
-        return min(seconds, cpu_seconds)
+    used = sum(max(0, after.cpu_seconds - before.cpu_seconds) for before, after in changes)
+    computed = min(seconds, used)
+    if any(_has_unknown_waits(before, after) for before, after in changes):
+        return computed, 0
     waited = sum(sum(_growth(before.waits, after.waits).values()) for before, after in changes)
-    return min(seconds, max(cpu_seconds, seconds - waited))
+    slept = max(0, in_doubt + seconds - waited - computed)
+    in_doubt = min(slept, seconds) if any(after.runnable for _, after in changes) else 0
+    return computed + slept - in_doubt, in_doubt
+
+
+def _has_unknown_waits(before: Usage, after: Usage) -> bool:
+    """Whether a process has ended, or a thread may have been waiting since before the interval."""
+    waited = _growth(before.waits, after.waits)
+    has_lost_one = after.cpu_seconds_of_ended > before.cpu_seconds_of_ended
+    return has_lost_one or not all(waited.get(thread) for thread in after.runnable)
 
 
 def _growth(before: Mapping[int, float], after: Mapping[int, float]) -> dict[int, float]:

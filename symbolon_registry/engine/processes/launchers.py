@@ -147,7 +147,7 @@ class _Forked:
             case [_, _, cpu_seconds]:
                 return Usage(float(cpu_seconds), cpu_seconds_of_ended=float(cpu_seconds))
             case _:
-                return Usage(is_runnable=True)  # The supervisor has yet to fork it.
+                return Usage(runnable={0})  # The supervisor has yet to fork it, so it has no id.
 
     def wait(self, timeout: float | None) -> int | None:
         while not self.has_ended:

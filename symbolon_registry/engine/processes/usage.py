@@ -18,8 +18,8 @@ class Usage:
     """The part of `cpu_seconds` that was used by processes which have ended. Their waits are not known."""
     waits: dict[int, float] = field(default_factory=dict)
     """The seconds that each living thread has waited for a core. A wait is added only once it is over."""
-    is_runnable: bool = False
-    """Some thread is running, or is waiting for a core."""
+    runnable: set[int] = field(default_factory=set)
+    """The threads that are running, or are waiting for a core."""
 
 
 @cache
@@ -55,7 +55,8 @@ def _add_process(pid: int, usage: Usage) -> list[int]:
     for thread in os.listdir(f"/proc/{pid}/task"):
         folder = f"/proc/{pid}/task/{thread}"
         with suppress(OSError):
-            usage.is_runnable |= _status_of(folder)[0] in _RUNNING_OR_READING_A_DISK
+            if _status_of(folder)[0] in _RUNNING_OR_READING_A_DISK:
+                usage.runnable.add(int(thread))
             usage.waits[int(thread)] = _wait_of(folder)
             children += map(int, _read(f"{folder}/children").split())
     return children
