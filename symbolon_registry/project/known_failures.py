@@ -60,8 +60,9 @@ def _hashed(*statement: object) -> str:
 class KnownFailures:
     """Applies the record of one binding to the checks of a run. Nothing here runs code or writes a file.
 
-    `recorded` has None for a name without a print, which excuses any failure of its check. `conditions` is
-    as in a print. With `other_inputs`, the user chose the inputs, so a property's pass says nothing.
+    `recorded` has None for a name without a print. That is enough for an example, which is one input, but not
+    for a property. `conditions` is as in a print. With `other_inputs`, the user chose the inputs, so a
+    property's pass says nothing.
     """
 
     def __init__(
@@ -130,6 +131,10 @@ class KnownFailures:
         accepted = self.recorded[self.name_of(check)]
         if accepted and (new := accepted.new_cases(check, self._conditions)):
             return _failed_anew(check, min(new, key=lambda case: len(json.dumps(case.input))))
+        if not accepted and check.name not in self._cases:
+            detail = f"{check.name} is a known failure, but the record does not say on which inputs"
+            remedy = "run `symbolon build --accept` once, so that a new bug can be told from the known one"
+            return replace(check, status="unfinished", detail=detail, remedy=remedy, problems=[])
         if not cases_of(check).is_complete:
             detail = f"{check.name} fails as is known, and its other inputs were not all tried"
             return replace(check, status="unfinished", detail=detail, problems=[])

@@ -43,13 +43,6 @@ class ExcusingRun:
         """Return the report, and the names now recorded if `accept` has changed the record."""
         # With -x, the engine would stop at a known failure too, and so never come to a new one.
         listing = replace(self._purpose, stop_early=False, lists_failures=True)
-        if not accept and None in self._known.recorded.values():
-            # Its differences from the reference were never recorded, and cannot be told from new ones.
-            listing = replace(listing, compares=False)
-            self._warn(
-                "has known failures that do not say how they fail, so they hide any other bug in those"
-                " checks, and it is not compared with the reference; run `symbolon build --accept` once"
-            )
         report = self._run(listing, only)
         checks = self._until_unexpected(report.checks) if self._purpose.stop_early else report.checks
         is_whole = only is None and not listing.keyword and len(checks) == len(report.checks)

@@ -84,11 +84,12 @@ def test_the_same_bug_is_still_known_after_an_edit_and_on_other_inputs(legacy):
     legacy("build", "--seed", "7")
 
 
-def test_a_name_without_a_print_is_excused_until_accept_gives_it_one(legacy):
+def test_a_name_without_a_print_excuses_only_an_example_until_accept_gives_it_one(legacy):
     file = legacy.cwd / "symbolon-project.toml"
     as_released = file.read_text().partition("[known-failure-prints")[0].replace(f'"{COMPARISON}",', "")
     file.write_text(as_released)
-    assert "`symbolon build --accept` once" in legacy("build").text
+    assert statuses(legacy, status=1)[2:] == ["expected_failure", "unfinished", "failed"]
+    assert "`symbolon build --accept` once" in legacy("build", "--no-compare", status=5).text
     legacy("build", "--accept")
     assert legacy.json("build")["warnings"] == []
 
