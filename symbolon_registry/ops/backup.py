@@ -25,7 +25,7 @@ from symbolon_registry.index.log.access import LogAccess
 from symbolon_registry.index.log.kinds import list_files_in
 from symbolon_registry.index.log.tiles import paths_of_log
 from symbolon_registry.index.merging import MergedList, list_at
-from symbolon_registry.ops.store import can_be_fetched, is_held_at
+from symbolon_registry.ops.store import DamagedStoreError, can_be_fetched, is_held_at
 from symbolon_registry.resolve import Resolver
 from symbolon_registry.store.backup_file import BackupEntry, backup_bytes, chunks, damaged_backup, read_backup
 from symbolon_registry.store.store import Origin, Store
@@ -80,9 +80,10 @@ def create(home: Home, resolver: Resolver, path: Path, *, with_secrets: bool) ->
         raise AlreadyExistsError(f"{path} already exists, and is no backup")
     _require_whole_home(home, resolver)
     written: dict[str, Digest] = {}
+    left_out: list[str] = []
 
     def files() -> Iterator[tuple[BackupEntry, IO[bytes]]]:
-        for entry, content in _files_to_keep(home, resolver, with_secrets):
+        for entry, content in _files_to_keep(home, resolver, with_secrets, left_out):
             written[entry.path] = entry.digest
             yield entry, content
         # The new file is not in place yet, so a refusal leaves the old one as it was.
@@ -91,6 +92,12 @@ def create(home: Home, resolver: Resolver, path: Path, *, with_secrets: bool) ->
 
     with resolver.observer.task("Writing the backup"):
         write_file(path, backup_bytes(files()), mode=0o600)
+    # Elsewhere, a file that is left out is a stray one, such as .DS_Store.
+    if damaged := [name for name in left_out if name.startswith(("archives/", "local/"))]:
+        raise DamagedStoreError(
+            f"{path} was written without {plural(len(damaged), 'damaged file')}, such as {damaged[0]}",
+            hint="run `symbolon store verify --repair` and `symbolon index check local --repair`",
+        )
     counts = Counter(name.partition("/")[0] for name in written)
     return Backup(path, path.stat().st_size, dict(sorted(counts.items())))
 
@@ -208,9 +215,9 @@ def _refuse_losses(path: Path, losses: list[str]) -> None:
 
 
 def _files_to_keep(
-    home: Home, resolver: Resolver, with_secrets: bool
+    home: Home, resolver: Resolver, with_secrets: bool, left_out: list[str]
 ) -> Iterator[tuple[BackupEntry, IO[bytes]]]:
-    """Open each file in turn. One that would make `verify` refuse the whole backup is left out."""
+    """Open each file in turn. One that would make `verify` refuse the whole backup goes to `left_out`."""
     for name in _names_to_keep(home, resolver, with_secrets):
         refuse_broken_link(_place_of(home, name))
         with suppress(FileNotFoundError), _place_of(home, name).open("rb") as file:
@@ -220,6 +227,7 @@ def _files_to_keep(
                 content.seek(0)
                 yield entry, content
             else:
+                left_out.append(name)
                 resolver.observer.warn(f"{file.name} is damaged or not ours, and is left out")
 
 

@@ -116,7 +116,7 @@ def test_another_file_is_not_replaced_and_a_damaged_archive_is_named(backup, sym
     write_files(symbolon.cwd, {"notes": "mine"})
     assert symbolon.error("backup", "create", "notes")["code"] == "already_exists"
     flip_a_bit(next(symbolon.home.glob("local/blobs/sha256/*")))
-    assert "is damaged" in symbolon("backup", "create", "second").stderr
+    assert "without 1 damaged file" in symbolon("backup", "create", "second", status=1).stderr
     assert "local/blobs" in refusal_to_replace(symbolon, backup)
 
 
@@ -126,7 +126,8 @@ def test_another_file_is_not_replaced_and_a_damaged_archive_is_named(backup, sym
 )
 def test_no_file_of_the_home_can_spoil_the_backup_of_the_others(backup, symbolon, new_user, stray):
     write_files(symbolon.home, {stray: "{"})
-    assert "is left out" in symbolon("backup", "create", backup).stderr
+    status = 1 if stray.startswith("local/") else 0
+    assert "is left out" in symbolon("backup", "create", backup, status=status).stderr
     (other := new_user("other"))("backup", "restore", backup)
     assert other.result("index", "check", "local")["releases"] == 1
 
