@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from symbolon_registry.environments.programs import interpreter_of, shared_path, up_to_home
+from symbolon_registry.environments.shims import program_behind
 from symbolon_registry.sandbox import installation
 from symbolon_registry.support.errors import NotFoundError
 
@@ -39,8 +41,7 @@ def python_in(environment: Path | str) -> Path:
 
 def project_around(folder: Path) -> Path:
     """Guess the project of `folder`: the nearest folder that looks like one, else the working folder."""
-    too_wide = {Path.home(), *Path.home().parents}
-    around = [each for each in (folder, *folder.parents) if each not in too_wide]
+    around = up_to_home(folder)
     marked = (each for each in around if any(os.path.exists(each / name) for name in _MARKS_OF_A_PROJECT))
     return next(marked, Path.cwd() if Path.cwd() in around else folder)
 
@@ -52,7 +53,8 @@ def choose_python(asked: str | None, project: Path) -> Path:
         if not found or not os.path.exists(found):
             hint = "--python takes an interpreter's name or path, or a virtual environment's folder"
             raise NotFoundError(f"there is no Python at {asked}", hint=hint)
-        return _behind_shim(Path(os.path.abspath(found)))
+        here = Path.cwd()
+        return _behind_script(program_behind(Path(os.path.abspath(found)), here, shared_path(project)))
     conda = os.environ.get("CONDA_PREFIX") if os.environ.get("CONDA_DEFAULT_ENV") != "base" else None
     for environment in filter(None, (os.environ.get("VIRTUAL_ENV"), conda, str(project / ".venv"))):
         if (python := python_in(environment)).exists():
@@ -74,8 +76,8 @@ def python_of_project(asked: str, project: Path) -> Path:
     return python
 
 
-def _behind_shim(python: Path) -> Path:
-    """Return the interpreter behind a version manager's shim, which would not work inside the sandbox."""
+def _behind_script(python: Path) -> Path:
+    """Return the interpreter that a script of the user's choice starts, since it may fail in the sandbox."""
     if interpreter_of(python) is None:
         return python
     asking = [str(python), "-I", "-c", "import sys; print(sys.executable)"]
@@ -83,13 +85,6 @@ def _behind_shim(python: Path) -> Path:
     if not os.path.isfile(answer):
         raise NotFoundError(f"{python} did not start a Python", hint="give --python an interpreter's path")
     return Path(answer)
-
-
-def interpreter_of(program: Path) -> str | None:
-    """The program that a script's first line names."""
-    with program.open("rb") as file:
-        first = re.match(rb"#! *(?:\S*/env +(?:-S +)?)?(\S+)", file.read(256))
-    return os.fsdecode(first[1]) if first else None
 
 
 def files_needed_by(program: Path) -> list[Path]:

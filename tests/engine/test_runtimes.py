@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from symbolon_registry.environments.interpreters import files_needed_by
+from symbolon_registry.environments.version_files import plain_version_files
 from symbolon_registry.environments.workspaces import workspace_around
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from tests.support import write_contract, write_files
@@ -134,6 +135,60 @@ def test_a_projects_own_shim_never_runs_unconfined(symbolon, folder, tmp_path, m
     write_scripts(symbolon.cwd, {"shims/node": f"echo > {tmp_path}/ran"})
     put_on_path(symbolon.cwd / "shims", monkeypatch)
     assert "shim" in symbolon.error("test", folder, "a.mjs:run", *ONE)["hint"]
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["node", "python"])
+def test_a_manager_sees_nothing_of_a_project_but_plain_versions(
+    symbolon, folder, program, tmp_path, monkeypatch, name
+):
+    real, seen = program("node") if name == "node" else sys.executable, tmp_path / "seen"
+    scripts = {
+        "bin/manager": f"cat .tool-versions mise.toml > {seen}; echo {real}",
+        f"shims/{name}": f'exec manager exec "{name}" "$@"',
+    }
+    write_scripts(tmp_path / "manager", scripts)
+    write_scripts(symbolon.cwd, {f"bin/{each}": f"echo > {tmp_path}/ran" for each in ("manager", "cat")})
+    for place in (tmp_path / "manager/bin", tmp_path / "manager/shims", symbolon.cwd / "bin"):
+        put_on_path(place, monkeypatch)
+    files = {
+        "a.mjs": f"export const run = {COUNT}",
+        "a.py": "def run(_): return {'words': 1}",
+        ".tool-versions": "python path:./own\nruby 3.3",
+        "mise.toml": 'tools.node = "20"\nenv._.source = "own.sh"',
+    }
+    write_files(symbolon.cwd, files)
+    symbolon("test", folder, *(["a.mjs:run"] if name == "node" else ["a.py", "--python", "python"]), *ONE)
+    assert (seen.read_text(), (tmp_path / "ran").exists()) == ("node 20\nruby 3.3\n", False)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "copies"),
+    [
+        (".nvmrc", "\ufefflts/* # ours\r\n", {".nvmrc": "lts/*\n"}),
+        (".python-version", "3.12\n3.11", {".python-version": "3.12\n3.11\n"}),
+        (".ruby-version", "3/../../own", {}),
+        (".tool-versions", "node {{ exec(command='own') }}", {}),
+        (".config/mise.toml", 'tools.go = [{ version = "1.22" }, "1"]', {".tool-versions": "go 1.22 1\n"}),
+        ("mise.toml", 'tools."asdf:own/plugin" = "1"', {}),
+        ("rust-toolchain", "nightly\n", {"rust-toolchain": "nightly\n"}),
+        ("rust-toolchain.toml", '[toolchain]\nchannel = "1.80"', {"rust-toolchain": "1.80\n"}),
+        ("rust-toolchain.toml", '[toolchain]\npath = "/own"', {}),
+        ("rust-toolchain", "/own", {}),
+    ],
+)
+def test_only_the_name_of_a_version_is_copied(tmp_path, name, text, copies):
+    assert plain_version_files(write_files(tmp_path / "project", {name: text}) / "src") == copies
+
+
+@pytest.mark.parametrize(("place", "mark"), [("node_modules/.bin", "package.json"), ("bin", ".git/HEAD")])
+def test_no_script_of_the_repository_around_a_project_runs_unconfined(
+    symbolon, folder, tmp_path, monkeypatch, place, mark
+):
+    write_files(symbolon.cwd, {mark: "", "member/a.mjs": "", "member/pyproject.toml": ""})
+    write_scripts(symbolon.cwd / place, {"node": f"echo > {tmp_path}/ran"})
+    put_on_path(symbolon.cwd / place, monkeypatch)
+    symbolon.error("test", folder, "a.mjs:run", *ONE, cwd=symbolon.cwd / "member")
     assert not (tmp_path / "ran").exists()
 
 

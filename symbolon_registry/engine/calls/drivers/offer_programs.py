@@ -10,6 +10,7 @@ from pathlib import Path
 
 from symbolon_registry import sandbox
 from symbolon_registry.engine.implementation import Implementation
+from symbolon_registry.environments.programs import shared_path
 from symbolon_registry.support.errors import ImplementationError
 
 
@@ -18,9 +19,8 @@ def find_for_offer(word: str, offer: Implementation, python: Path, project: Path
     own = Path(os.path.abspath(offer.folder / word))
     if own.is_relative_to(offer.folder) and os.path.isfile(own):
         return own
-    on_path = (Path(each) for each in os.get_exec_path() if is_shared(Path(each), project))
     system = map(Path, os.get_exec_path(sandbox.clean_environment(offer.folder)))
-    folders = [python.parent, *on_path, *system]
+    folders = [python.parent, *shared_path(project), *system]
     found = shutil.which(word, path=os.pathsep.join(map(str, folders)))
     if not found or Path(found).parent not in folders:
         raise ImplementationError(
@@ -29,15 +29,3 @@ def find_for_offer(word: str, offer: Implementation, python: Path, project: Path
             " nor a virtual environment",
         )
     return Path(found)
-
-
-def is_shared(folder: Path, project: Path | None) -> bool:
-    """Whether `folder` holds installed programs, and is no part of a project or a virtual environment.
-
-    A project at or above the home folder has every program in it, and so rules out none.
-    """
-    if not folder.is_absolute() or os.path.isfile(folder.parent / "pyvenv.cfg"):
-        return False
-    if not project or Path.home().is_relative_to(project):
-        return True
-    return not Path(os.path.realpath(folder)).is_relative_to(project.resolve())

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from symbolon_registry import sandbox
-from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer, is_shared
+from symbolon_registry.engine.calls.drivers.offer_programs import find_for_offer
 from symbolon_registry.engine.calls.drivers.runtimes import (
     SCRATCH,
     runtime_of,
@@ -29,6 +29,7 @@ from symbolon_registry.environments.interpreters import (
     secrets_below,
     visible_entries,
 )
+from symbolon_registry.environments.programs import shared_path
 from symbolon_registry.environments.shims import program_behind
 from symbolon_registry.environments.workspaces import hoisted_packages, workspace_around
 from symbolon_registry.support.errors import ImplementationError
@@ -145,14 +146,11 @@ class Surroundings:
         return self._behind_shim(Path(os.path.abspath(found)))
 
     def _behind_shim(self, program: Path) -> Path:
-        """A shim is asked unconfined, so only one on the user's PATH counts, and never one of a project."""
-        is_on_path = program.parent in map(Path, os.get_exec_path())
-        projects = (self.root, self._grants.project)
-        if not (is_on_path and all(is_shared(program.parent, each) for each in projects)):
-            return program
+        """An offer has no say in the version, and runs under the user's default one."""
         is_offered = self._grants.provenance is Provenance.OFFERED
         folder = self.implementation.folder if self._grants.reads_project else self._grants.project
-        return program_behind(program, None if is_offered else folder)
+        shared = shared_path(self.root, self._grants.project)
+        return program_behind(program, None if is_offered else folder, shared)
 
     def _permissions(
         self, argv: Sequence[str], executables: Sequence[Path], own_files: Sequence[Path]

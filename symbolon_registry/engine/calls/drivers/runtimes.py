@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from symbolon_registry.environments.interpreters import interpreter_of, is_dotnet
+from symbolon_registry.environments.interpreters import is_dotnet
+from symbolon_registry.environments.programs import interpreter_of
 from symbolon_registry.sandbox.limits import MAX_MEMORY_BYTES
 
 SCRATCH = "\0scratch"
