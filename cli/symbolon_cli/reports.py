@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong
 
 if TYPE_CHECKING:
+    from symbolon_registry.contract.coverage import Coverage, FunctionChecks
     from symbolon_registry.engine.report import Check, Report
     from symbolon_registry.support.errors import Problem, SymbolonError
 
@@ -18,6 +19,8 @@ MARKS = {
     "unfinished": notice("cut "),
     "expected_failure": notice("xfail"),
 }
+_WORST_FIRST = ("failed", "unfinished", "skipped", "expected_failure")
+_MOST_OF_A_FUNCTION = 2
 _MOST_EXAMPLES = 10
 _INDENT = " " * 8
 
@@ -34,6 +37,12 @@ def rejection_lines(error: SymbolonError) -> Iterator[Line]:
 
         if report := Report.from_untrusted(error.details["report"]):
             yield from report_lines(report)
+
+
+def left_out_lines(coverage: Coverage) -> Iterator[Line]:
+    if coverage.left_out:
+        yield notice("Left out")
+    yield from (f"  {name}: {cause}" for name, cause in coverage.left_out.items())
 
 
 def check_lines(checks: Iterable[Check]) -> Iterator[Line]:
@@ -75,6 +84,33 @@ def test_lines(checks: Sequence[Check]) -> Iterator[Line]:
         if ":" not in check.name:
             yield _heading(check)
             yield from _failure_lines(firsts[check.name]) if check.name in firsts else ()
+
+
+def lines_by_function(checks: Sequence[Check], functions: FunctionChecks | None) -> Iterator[Line]:
+    """For a module's contract, show a line for each function, with its first failures below it."""
+    if not functions:
+        yield from test_lines(checks)
+        return
+    by_name, shown = {check.name: check for check in checks}, set[str]()
+    width = max(map(len, functions.checks), default=0)
+    for function, names in functions.checks.items():
+        if not (own := [by_name[name] for name in names if name in by_name]):
+            continue
+        worst = next((each for each in _WORST_FIRST if any(check.status == each for check in own)), "passed")
+        tally = f"{sum(check.status == 'passed' for check in own)}/{len(own)} passed"
+        yield ["  ", MARKS[worst], " " * (6 - len(MARKS[worst])), function.ljust(width + 2), faint(tally)]
+        failed = [
+            each for each in own if each.problems and each.status == "failed" and each.name not in shown
+        ]
+        causes: dict[str, list[Check]] = {}
+        for check in failed:
+            causes.setdefault(check.cause or check.name, []).append(check)
+        for group in list(causes.values())[:_MOST_OF_A_FUNCTION]:
+            yield from _failure_lines(group)
+        shown.update(names)
+    yield from test_lines([check for check in checks if check.name not in shown])
+    left_out = [name for name in functions.left_out if "." not in name]
+    yield faint(f"  {functions.summary}" + (f"; left out: {', '.join(left_out):.300}" if left_out else ""))
 
 
 def _failure_lines(group: Sequence[Check]) -> Iterator[Line]:

@@ -54,7 +54,7 @@ class Root(Group):
         section = next((title for title, names in SECTIONS.items() if cmd_name in names), None)
         if section is None:
             return None
-        module = "starting" if cmd_name == "init" else section.lower()
+        module = "starting" if cmd_name in ("init", "fork") else section.lower()
         members = vars(importlib.import_module(f"symbolon_cli.commands.{module}")).values()
         return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
 

@@ -3,6 +3,7 @@
 To follow a schema, use `schema_tree`.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,10 @@ def read_schema(files: Mapping[str, bytes], model: str) -> Schema:
     if path not in files or not isinstance(schema := parse_json(files[path], path), dict):
         raise InvalidFileError([Problem("the JSON Schema is missing, or is no object", path)])
     return dict(canonical(schema))
+
+
+def schema_text(schema: Any) -> bytes:
+    return json.dumps(schema, indent=2, sort_keys=True).encode() + b"\n"
 
 
 def canonical(schema: Any) -> Any:

@@ -23,7 +23,7 @@ from symbolon_registry.support.errors import Problem
 NEW, STEPS, RESULTS = "new", "steps", "results"
 CALL, ARGS, ON = "call", "args", "on"
 VALUE, RAISES = "value", "raises"
-EARLIER_RESULT, MAKE = "$result", "$make"
+EARLIER_RESULT, MAKE, THEN = "$result", "$make", "then"
 
 _MOST_STEPS_SHOWN = 30
 _LONGEST_PART = 200
@@ -100,6 +100,11 @@ class Scenario:
         return [
             StepResult(each.get("value"), each.get(RAISES) or None, each.get(CHANGED)) for each in results
         ]
+
+
+def steps_in_recipe(recipe: Mapping[str, Any]) -> list[Step]:
+    """List the calls that follow the constructor's, in the way to make an argument."""
+    return [Step(each[CALL], each.get(ARGS)) for each in recipe.get(THEN, ())]
 
 
 def _is_result(result: Any) -> bool:

@@ -1,6 +1,5 @@
 """`init`, `fork` and `schema`: write a contract's folder for its author."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from symbolon_registry.artifacts.kinds import CONTRACT, kind_among, require_code
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, Ref
 from symbolon_registry.config.home import BUNDLED
 from symbolon_registry.contract.layout import SCHEMAS
+from symbolon_registry.contract.schemas import schema_text
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.index.errors import ReadOnlyIndexError
 from symbolon_registry.project.folder import ProjectFolder
@@ -64,6 +64,29 @@ def fork(
     project: ProjectFolder, admission: Admission, ref: Ref, name: Alias | ContractId, root: Path
 ) -> Draft:
     """Copy a contract to a new folder. Under its own id that is the next version; under another, 1."""
+    planned = plan_fork(project, admission, ref, name, root)
+    return planned.write(planned.lineage[0].files)
+
+
+@dataclass(frozen=True)
+class PlannedFork:
+    alias: Alias
+    lineage: Sequence[Archive]
+    """The parent, and then its ancestors."""
+    root: Path
+    indexes: Indexes
+
+    def write(self, files: Mapping[str, bytes]) -> Draft:
+        parent = self.lineage[0]
+        path = write_draft(files, self.alias, self.root, {"forked_from": parent.digest})
+        advice = _how_to_publish(self.indexes, self.alias, path, self.lineage)
+        return Draft(self.alias, path, parent.digest, parent.identity.alias, advice)
+
+
+def plan_fork(
+    project: ProjectFolder, admission: Admission, ref: Ref, name: Alias | ContractId, root: Path
+) -> PlannedFork:
+    """Admit the parent, and choose the fork's version."""
     resolver, parent = project.resolver, project.locate(ref)
     if name == parent.alias:
         hint = f"fork it to {parent.alias.id}"
@@ -85,10 +108,9 @@ def fork(
                     f"this folder is not the published {parent.alias}, so the fork's parent is a draft;"
                     f" fork `{parent.alias}` to descend from the release"
                 )
-    path = write_draft(archive.files, name, root, {"forked_from": archive.digest})
-    lineage = [archive, *(ancestor.archive for ancestor in admitted.ancestors)]
-    advice = _how_to_publish(resolver.indexes, name, path, lineage)
-    return Draft(name, path, archive.digest, parent.alias, advice)
+    return PlannedFork(
+        name, [archive, *(each.archive for each in admitted.ancestors)], root, resolver.indexes
+    )
 
 
 def write_schemas(engine: LazyEngine, folder: Path) -> SchemaFiles:
@@ -124,10 +146,6 @@ def _how_to_publish(indexes: Indexes, alias: Alias, path: Path, lineage: Sequenc
                 f" `{route.name}` see its ancestor {lacking[0].identity.alias}{more}"
             )
     return as_command("publish", path, *options)
-
-
-def schema_text(schema: Any) -> bytes:
-    return json.dumps(schema, indent=2, sort_keys=True).encode() + b"\n"
 
 
 def _next_version(resolver: Resolver, parent: Alias) -> int:

@@ -9,6 +9,7 @@ from symbolon_registry.admission import VerdictCache
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId, Ref
 from symbolon_registry.authoring.kinds import readable
+from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.engine.report import KillRate, Report, Strength
 from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.offers.lookup import OfferedCode, look_up
@@ -89,6 +90,8 @@ class ContractDetails:
     """What the index's log has about this release, oldest first. Empty if the index has no log."""
     parts: dict[str, str]
     """A document's parts, each with its kind."""
+    coverage: Coverage | None
+    """For the contract of a whole module: the functions that it checks, and why it leaves the others out."""
 
 
 @dataclass(frozen=True)
@@ -214,6 +217,7 @@ def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Locat
         hardened_here=measured is not None,
         lineage=_lineage(resolver, located)[1:],
         kind=archive.kind.name,
+        coverage=Coverage.read(archive.files),
         history=history if own else [],
         parts=readable(archive).parts(),
     )

@@ -132,7 +132,10 @@ def test_a_tested_function_gets_under_contract_with_no_line_written(symbolon):
         {"input": {"text": " "}, "raises": "ValueError", "note": "no words"},
         {"input": {"text": "A b", "max_length": 2}, "output": {"result": "a-"}},
         {"input": {"text": "From Docs"}, "output": {"result": "from-docs"}},
-        {"input": {"text": "a", "tags": ["x", "y"]}, "output": {"result": "a-y"}},
+        {
+            "input": {"text": "a", "tags": ["x", "y"]},
+            "output": {"result": "a-y", "$changed": {"tags": ["x"]}},
+        },
         {"input": {"text": "a", "tags": []}, "output": {"result": "a"}},
         {"input": {"text": "in child"}, "output": {"result": "in-child"}},
         {"input": {"text": "in thread"}, "output": {"result": "in-thread"}},
@@ -226,9 +229,11 @@ class Scale:
 @pytest.mark.parametrize(
     ("code", "call", "cause"),
     [
-        ("import io\ndef f(stream: io.BytesIO): pass", "", "`stream` is a BytesIO, which is no data"),
-        ("def f(key, n): return key(n)", "f(abs, 1)", "`key` is a builtin_function_or_method"),
-        ("def f(raw): return len(raw)", "f(b'a')", "`raw` holds a value of the type bytes"),
+        ("import io\ndef f(stream: io.BytesIO): pass", "", "`stream` is an object of the class BytesIO"),
+        ("def f(key, n): return key(n)", "f(lambda n: n, 1)", "`key` is a function"),
+        ("def f(key, n: int): return sorted([n], key=key)", "", "`key` is a function"),
+        ("import datetime\ndef f(n: int): return datetime.date.today().year - n", "", "rests on the clock"),
+        ("import time\nT = time.time() // 1e8\ndef f(n: int): return T - n", "", "rests on the clock"),
         ("def f(n: int): return object()", "", "cannot be turned into JSON"),
         ("def f(n: int): pass", "", "no two different results"),
         ("import random\ndef f(n: int): return random.random()", "", "changes from run to run"),

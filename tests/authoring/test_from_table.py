@@ -33,7 +33,7 @@ def read(tmp_path):
     def read(name, content, inputs="text,times", outputs="out", error="error", note="why", any_of=None):
         write_files(tmp_path, {name: content})
         return contract_of_table(
-            tmp_path / name, Columns.parse(inputs, outputs, error, note, any_of), "Title"
+            [tmp_path / name], Columns.parse(inputs, outputs, error, note, any_of), "Title"
         )
 
     return read
@@ -310,3 +310,24 @@ def test_a_row_of_totals_is_no_case_but_the_word_may_be_an_input(read, rows, kep
     table = read("t.csv", f"text,times,out\n{rows}\n", error=None, note=None)
     assert [case.input["text"] for case in table.blueprint.cases] == kept.split()
     assert len(table.omissions) == len(rows.splitlines()) - len(kept.split())
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{n}.{role}.json", "{n}/{role}.json", "{role}/{n}.json", "case_{n}_{role}.json"]
+)
+def test_pairs_of_files_are_cases(tmp_path, pattern):
+    roles = {"input": '{{"n": {}}}', "expected": "{}"}
+    files = {pattern.format(n=n, role=role): text.format(n) for n in (1, 2) for role, text in roles.items()}
+    write_files(tmp_path, files | {"3.in": "alone", "README.md": "No case."})
+    table = contract_of_table([tmp_path], Columns(), "Title")
+    assert [(each.input, each.output) for each in table.blueprint.cases] == [
+        ({"n": n}, {"output": n}) for n in (1, 2)
+    ]
+    assert [each.reason for each in table.omissions] == ["no file makes a pair with it"]
+
+
+def test_one_set_of_flags_fits_files_that_lack_an_optional_member(tmp_path):
+    write_files(tmp_path, {"a.csv": "x,out\n1,2\n2,3\n", "b.jsonl": '{"x": 3, "y": 1, "out": 4}\n'})
+    columns = Columns.parse("x,y?", "out", "error", "comment", None)
+    for paths, count in (([tmp_path], 3), ([tmp_path / "a.csv"], 2)):
+        assert len(contract_of_table(paths, columns, "Title").blueprint.cases) == count

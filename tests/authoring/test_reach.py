@@ -3,7 +3,7 @@
 import pytest
 
 from symbolon_registry.authoring.adopting.reach import unrelated_lines
-from symbolon_registry.authoring.adopting.reference import reference_files
+from symbolon_registry.authoring.adopting.reference import ReferenceCall, reference_files
 from symbolon_registry.engine.calls.probing import CodeNeeds
 from tests.support import write_files
 
@@ -36,7 +36,9 @@ def pad(text): return text.ljust(WIDTH)  # unrelated
 
 def unrelated(words, changes=None):
     copied = {"words.py": words.encode(), "helpers.py": HELPERS.encode()}
-    files = reference_files(CodeNeeds(copied, {}), "words", "slug", "keywords", "result") | (changes or {})
+    files = reference_files(CodeNeeds(copied, {}), ReferenceCall("words", "slug", "keywords", "result")) | (
+        changes or {}
+    )
     places = unrelated_lines(files, [f"reference/{name}" for name in copied])
     return {files[file].decode().splitlines()[line - 1] for file, line in places}
 

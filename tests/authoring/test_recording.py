@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from symbolon_registry.engine.calls.probing import CodeFacts, _watched
+from symbolon_registry.engine.calls.probing import CodeFacts, recording_plan
 from symbolon_registry.engine.hosts.probe.environment import EnvironmentSecrets
 from symbolon_registry.engine.hosts.probe.recorder import Recorder
 from symbolon_registry.engine.hosts.probe.signatures import describe
@@ -55,9 +55,9 @@ def recorded(source, name, script):
     first, second = types.ModuleType("code"), types.ModuleType("code")
     for module in (first, second):
         exec(compile(source, "<code>", "exec"), vars(module))
-    facts = reader_of(CodeFacts).validate_python({**describe(getattr(first, name), first), "module": "code"})
+    facts = reader_of(CodeFacts).validate_python(describe(getattr(first, name), first, first))
     events, before = [], sys.getprofile()
-    sys.setprofile(Recorder(_watched(facts), events.append)._hook)
+    sys.setprofile(Recorder(recording_plan(facts), events.append)._hook)
     try:
         exec(script, vars(second))
     finally:

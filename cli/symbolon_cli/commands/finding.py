@@ -7,6 +7,7 @@ import click
 
 from symbolon_cli.console import Answer
 from symbolon_cli.frame import PATH, REF, App, command, group
+from symbolon_cli.reports import left_out_lines
 from symbolon_cli.text import Line, bad, count, faint, good, strong, table
 from symbolon_cli.views import history_lines, lineage_lines
 from symbolon_registry import ops
@@ -107,6 +108,12 @@ def _show_lines(details: "ops.show.ContractDetails") -> Iterator[Line]:
     }
     facts |= of_code if details.kind == "contract" else {"kind": details.kind}
     yield from table((faint(label), value) for label, value in facts.items())
+    if coverage := details.coverage:
+        functions = (
+            (f"{name}({each.parameters:.60})", faint(each.summary)) for name, each in coverage.covered.items()
+        )
+        yield from ("", [strong("Functions"), f"  {coverage}"], *table(functions, indent="  "))
+        yield from left_out_lines(coverage)
     if details.parts:
         parts = ((name, faint(kind)) for name, kind in details.parts.items())
         yield from ("", strong("Parts"), *table(parts, indent="  "))

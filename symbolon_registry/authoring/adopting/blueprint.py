@@ -8,6 +8,7 @@ import tomlkit
 from symbolon_registry.artifacts.names import Alias
 from symbolon_registry.authoring.adopting.cases import Case, example_files
 from symbolon_registry.authoring.adopting.models import write_models
+from symbolon_registry.authoring.adopting.properties import files_imported_by
 from symbolon_registry.contract.layout import MANIFEST, MODELS, PROPERTIES
 from symbolon_registry.contract.schemas import Schema
 
@@ -43,6 +44,8 @@ class Blueprint:
     cases: Sequence[Case]
     properties: str
     other_files: Mapping[str, bytes] = field(default_factory=dict)
+    max_examples: int | None = None
+    """How many inputs each property gets, where that is not the usual number."""
 
     def files(self, alias: Alias) -> dict[str, bytes]:
         """Return every file but `schema/*.json`, for which `schema.py` has to be run."""
@@ -52,10 +55,16 @@ class Blueprint:
         is_literal &= self.description.replace("\n", "").isprintable()
         quoted = tomlkit.string(f"{self.description}\n", multiline=True, literal=is_literal).as_string()
         description = f"{quoted[:3]}\n{quoted[3:]}"
+        spec = (
+            f"\n[spec]\nmax_examples = {self.max_examples}   # For each function.\n"
+            if self.max_examples
+            else ""
+        )
         texts = {
-            MANIFEST: _MANIFEST.format(alias=alias, title=title, description=description),
+            MANIFEST: _MANIFEST.format(alias=alias, title=title, description=description) + spec,
             MODELS: write_models(self.inputs, self.outputs),
             PROPERTIES: self.properties,
             **example_files(self.cases),
         }
-        return {path: text.encode(errors="replace") for path, text in texts.items()} | dict(self.other_files)
+        files = {path: text.encode(errors="replace") for path, text in texts.items()}
+        return files | files_imported_by(self.properties) | dict(self.other_files)

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from symbolon_registry.contract.layout import EXAMPLES
@@ -17,6 +17,8 @@ class Case:
     output: Any = None
     raises: str | None = None
     note: str | None = None
+    seconds: float = field(default=0, compare=False)
+    """How long the code took."""
 
     @property
     def size(self) -> int:

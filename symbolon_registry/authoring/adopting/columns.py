@@ -77,8 +77,11 @@ class Columns:
     def completed(self, present: Sequence[str], file: str) -> Self:
         """Check these columns against those that the table has, and fill in what was left unsaid."""
         listing = f"it has {', '.join(f'`{name:.40}`' for name in present[:20]) or 'none'}"
+        # A file may lack an optional member, and may have no refusal or note. A near name is a typo.
+        optional = {each.source for each in (*self.inputs, *self.outputs) if each.is_optional}
+        optional |= {each for each in (self.error, self.note) if each and not did_you_mean(each, present)}
         for source in self.named:
-            if source not in present:
+            if source not in present and source not in optional:
                 hint = did_you_mean(source, present) or listing
                 raise UsageError(f"{file} has no member or column `{source}`", hint=hint)
         free = [name for name in present if name not in self.named]

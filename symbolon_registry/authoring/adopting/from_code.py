@@ -1,181 +1,280 @@
-"""Makes a contract's blueprint of a Python function or class.
+"""Makes a contract's blueprint of a Python function, class or module.
 
 The calls that were seen give only the inputs. Each is made again with JSON, confined, as `test` would make
 it, and becomes an example only if it ends as it did before.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any
 
-from symbolon_registry.authoring.adopting import trials
 from symbolon_registry.authoring.adopting.blueprint import Blueprint, Omission
-from symbolon_registry.authoring.adopting.cases import Case, contrasting, spelling, varied
+from symbolon_registry.authoring.adopting.cases import Case, contrasting, json_line, spelling
 from symbolon_registry.authoring.adopting.generators import sampled
+from symbolon_registry.authoring.adopting.inference import infer
+from symbolon_registry.authoring.adopting.models import summary
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
-from symbolon_registry.authoring.adopting.properties import reference_properties
-from symbolon_registry.authoring.adopting.reference import reference_files
-from symbolon_registry.authoring.adopting.source_text import Expression
-from symbolon_registry.authoring.adopting.styles import SeenInput, Style
-from symbolon_registry.contract.schema_tree import parse_schema
+from symbolon_registry.authoring.adopting.properties import Agreement, reference_properties
+from symbolon_registry.authoring.adopting.reference import ReferenceCall, reference_files
+from symbolon_registry.authoring.adopting.replaying import ReplayedCalls, case_of, replayed
+from symbolon_registry.authoring.adopting.study import StudiedPiece, answered_anew, require_repeatable, study
+from symbolon_registry.authoring.adopting.styles import Style
+from symbolon_registry.authoring.adopting.trials import TrialCaller
+from symbolon_registry.contract.changed_arguments import CHANGED, split_changes
+from symbolon_registry.contract.coverage import Coverage, CoveredFunction, functions_in, property_of
+from symbolon_registry.contract.layout import COVERAGE, SEEDS
+from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema
-from symbolon_registry.contract.values import same, show
-from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, Replay, SeenCall
-from symbolon_registry.engine.hosts.calling import STEPS
-from symbolon_registry.engine.hosts.calling.refusals import SIGNS_OF_A_BUG
+from symbolon_registry.contract.steps import STEPS, Scenario
+from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds, Probe, SeenCall
+from symbolon_registry.support.files import MIB
 from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.text import plural, shorten
 
-_CRASHES = {
-    *trials.TYPE_ERRORS,
-    *SIGNS_OF_A_BUG,
-    *("AssertionError", "IndexError", "KeyError", "NotImplementedError", "OverflowError"),
-    *("StopIteration", "UnboundLocalError", "ZeroDivisionError"),
-}
-_MOST_EXAMPLES = 36
-_MOST_GENERATED = 16
-_MOST_REPLAYS = 1000
 _LONGEST_TITLE = 100
+_MOST_SEED_BYTES = 4 * MIB
+_INPUTS_OF_A_MODULE = 1000
+_FEWEST_INPUTS, _USUAL_INPUTS = 30, 200
+"""Each function of a module gets its share of the first number, within these two."""
 
 
 @dataclass(frozen=True)
 class CodeContract:
     blueprint: Blueprint
     needs: CodeNeeds
+    entrypoint: ReferenceCall
     generated: int
     """How many of the examples have generated inputs."""
     omissions: list[Omission]
+    coverage: Coverage | None
+    usable_calls: int
 
 
 class CodeStudy:
-    """Learns from some code what its contract says. `name` is the code's name within its module."""
+    """Learns from some code what its contract says. `name` is the code's within its module, or else empty."""
 
     def __init__(self, probe: Probe, facts: CodeFacts, name: str, style: Style, observer: Observer) -> None:
-        self._probe = probe
-        self._facts = facts
-        self._name = name
-        self._style = style
-        self._observer = observer
-        self._caller = trials.TrialCaller(probe, style.how)
-        self._unusable: Counter[str] = Counter()
-
-    def contract(self, calls: Sequence[SeenCall]) -> CodeContract:
-        recorded = self._recorded_cases(calls)
-        cases = varied(recorded, _MOST_EXAMPLES)
-        seen = [case.input for case in cases]
-        inputs = self._input_schema([case.input for case in recorded])
-        strategy, tried = trials.widest_quick_range(self._caller, inputs, seen)
-        generated = _cases_of(tried)
-        if not contrasting(cases):
-            small = _presentable(_cases_of(trials.small_draws(self._caller, inputs, seen)), cases)
-            generated += small
-            cases += varied(small if contrasting(small) else _presentable(generated, cases), _MOST_GENERATED)
-        cases = [_in_order(case, inputs) for case in cases]
-        pair = contrasting(cases) or self._refuse_constant_code(inputs)
-        self._require_repeatable(cases)
-        outputs, member = self._style.output_schema(
-            [each.output for each in recorded + generated if not each.raises]
+        self.caller = TrialCaller(probe, style.how)
+        self._probe, self._facts, self._name, self._style, self._observer = (
+            probe,
+            facts,
+            name,
+            style,
+            observer,
         )
-        needs = self._probe.needs()
+        self.is_whole = True
+        """The functions of a module were not chosen among."""
+        self._recording = ReplayedCalls()
+        self._studied: list[StudiedPiece] = []
+        self._left_out: dict[str, str] = {}
+        self._needs = CodeNeeds({}, {})
+        self._calls = 0
+
+    def learn(self, calls: Sequence[SeenCall], known: Sequence[Any] = ()) -> None:
+        """Try the code. `known` holds more inputs for its schema, such as a parent's examples."""
+        self._recording, self._calls = replayed(self.caller, self._style, calls), len(calls)
+        answers = ((value, self.caller.call(value)) for value in known)
+        recorded = self._recording.cases
+        recorded += [case_of(value, replay) for value, replay in answers if not replay.fault]
+        if self._name and self._recording.unusable and not recorded:
+            self._refuse_the_calls(calls)
+        called = [(case, functions_in(case.input)) for case in recorded]
+        for piece in self._style.pieces([case.input for case in recorded]):
+            own = [case for case, functions in called if not piece.name or piece.name in functions]
+            try:
+                self._studied.append(study(self.caller, piece, own))
+            except CannotAdoptError as error:
+                self._leave_out(piece.name, error)
+        self._note_needs()
+        self._keep_what_repeats()
+        self._note_needs()
+        self._probe.start_afresh(clock_ahead=False)
+        self._warn()
+
+    def leave_out(self, causes: Mapping[str, str]) -> None:
+        """Take these functions out of a module's contract, and with them every example that calls one."""
+        self._left_out |= causes
+        self._studied = [each for each in self._studied if each.piece.name not in causes]
+        for each in self._studied:
+            each.recorded = [case for case in each.recorded if self._is_covered(case.input)]
+        if hollow := [each.piece.name for each in self._studied if not each.cases]:
+            self.leave_out(dict.fromkeys(hollow, "its only arguments came from a function that is left out"))
+
+    def _leave_out(self, name: str, error: CannotAdoptError) -> None:
+        if not name:
+            raise CannotAdoptError(f"{self._probe.label} cannot go in: {error.message}", hint=error.hint)
+        reasons = [each for each in self._recording.unusable if each.startswith(f"in `{name}`, ")]
+        was_used = any(name in functions_in(case.input) for case in self._recording.cases)
+        self.leave_out({name: reasons[0].partition(", ")[2] if reasons and not was_used else error.message})
+
+    def _is_covered(self, value: Any) -> bool:
+        return bool(self._name) or self._left_out.keys().isdisjoint(functions_in(value))
+
+    def _refuse_the_calls(self, calls: Sequence[SeenCall]) -> None:
+        reason = self._recording.unusable.most_common(1)[0][0]
+        has_secret = any(
+            "secret" in each for call in calls for each in (call.outcome, *call.arguments.values())
+        )
+        hint = "have the command pass a made-up value that is in no variable" if has_secret else None
+        raise CannotAdoptError(f"no call of {self._probe.label} can be an example: {reason}", hint=hint)
+
+    def _keep_what_repeats(self) -> None:
+        """One function of a module may have changed what another gives, so each gets a second try."""
+        self._probe.start_afresh(clock_ahead=True)
+        doubtful = []
+        for each in reversed(self._studied):
+            try:
+                require_repeatable(self.caller, each)
+            except CannotAdoptError as error:
+                if self._name:
+                    self._leave_out("", error)
+                doubtful.append(each)
+        for each in (each for each in doubtful if each in self._studied):
+            try:
+                self._probe.start_afresh(clock_ahead=False)
+                self._studied[self._studied.index(each)] = anew = answered_anew(self.caller, each)
+                self._probe.start_afresh(clock_ahead=True)
+                require_repeatable(self.caller, anew)
+                if not anew.reads_clock and anew.recorded != each.recorded:  # COMMAND saw the old answers.
+                    raise CannotAdoptError("its result changes from run to run, or with earlier calls")
+            except CannotAdoptError as error:
+                self.leave_out({each.piece.name: error.message})
+
+    def _note_needs(self) -> None:
+        """Each process has loaded only what its own calls needed."""
+        more = self._probe.needs()
+        self._needs = CodeNeeds(self._needs.files | more.files, self._needs.packages | more.packages)
+
+    def _warn(self) -> None:
+        def named(each: StudiedPiece, name: str) -> str:
+            return f"`{name}` of `{each.piece.name}`" if each.piece.name else f"`{name}`"
+
+        if guessed := ", ".join(named(each, name) for each in self._studied for name in each.guessed):
+            self._observer.warn(
+                f"no annotation or call shows the type of {shorten(guessed, 300)}, so schema.py has a guess"
+            )
+        for each in self._studied:
+            subject = f"`{each.piece.name}`" if each.piece.name else "it"
+            for name, fault in each.unfit_methods.items():
+                if each.piece.name:
+                    self._left_out[f"{each.piece.name}.{name}"] = f"it {fault}"
+                else:
+                    self._observer.warn(f"the method `{name}` is left out: it {fault}")
+            if each.reads_clock:
+                self._observer.warn(
+                    f"{subject} reads the clock, so it is held only to the examples that do not rest on that"
+                )
+            elif not each.strategy:
+                self._observer.warn(
+                    f"{subject} has no generated inputs that work, so its property takes only the examples'"
+                )
+
+    def contract(self) -> CodeContract:
+        """Put together what was learnt. It needs no process, so it can be asked again after `leave_out`."""
+        studied, is_module = self._studied, not self._name
+        cases = list({spelling(case.input): case for each in studied for case in each.cases}.values())
+        if not (pair := contrasting(cases)):
+            causes = "".join(f"; `{name}`: {cause:.200}" for name, cause in list(self._left_out.items())[:3])
+            hint = "after `--`, give a command that calls it with varied arguments, such as its tests"
+            raise CannotAdoptError(f"{self._probe.label} gave no two different results{causes}", hint=hint)
+        inputs = self._style.input_schema([each.piece for each in studied])
+        answers = [*self._recording.cases, *(case for each in studied for case in each.cases + each.tried)]
+        outputs, member = self._style.output_schema(
+            inputs, [case.output for case in answers if not case.raises]
+        )
+        watches = self._style.how == STEPS or CHANGED in outputs["properties"]
+        refusals = refusals_in(cases, [each.piece.name for each in studied]) if is_module else None
+        entrypoint = ReferenceCall(self._facts.module, self._name, self._style.how, member, watches, refusals)
+        coverage = (
+            Coverage(
+                {each.piece.name: self._described(each) for each in studied}, self._left_out, self.is_whole
+            )
+            if is_module
+            else None
+        )
+        tree = parse_schema(inputs)
+        files = reference_files(self._needs, entrypoint) | self._seeds(tree)
         blueprint = Blueprint(
-            *_title_and_description(self._facts.doc, self._name),
+            *_title_and_description(self._facts.doc, self._name or self._facts.module),
             inputs,
             outputs,
-            [replace(case, output={member: case.output}) if member else case for case in cases],
-            self._properties(inputs, strategy, cases, pair),
-            reference_files(needs, self._facts.module, self._name, self._style.how, member),
+            [example_of(_in_order(case, inputs), member, is_module=is_module) for case in cases],
+            reference_properties(
+                [_agreement(each, tree, pair) for each in studied],
+                sorted({case.raises for case in cases if case.raises}),
+            ),
+            files | ({COVERAGE: coverage.dump()} if coverage else {}),
+            min(_USUAL_INPUTS, max(_FEWEST_INPUTS, _INPUTS_OF_A_MODULE // len(studied)))
+            if is_module
+            else None,
         )
-        omissions = [
-            Omission(plural(count, "call"), reason) for reason, count in self._unusable.most_common()
-        ]
-        return CodeContract(blueprint, needs, len(cases) - len(seen), omissions)
+        unusable = self._recording.unusable
+        omissions = [Omission(plural(count, "call"), reason) for reason, count in unusable.most_common()]
+        generated = len({spelling(case.input) for each in studied for case in each.generated})
+        usable = max(0, self._calls - unusable.total())
+        return CodeContract(blueprint, self._needs, entrypoint, generated, omissions, coverage, usable)
 
-    def _recorded_cases(self, calls: Sequence[SeenCall]) -> list[Case]:
-        distinct = {spelling(each.input): each for each in self._style.inputs_in(calls, self._unusable)}
-        step = 1 + len(distinct) // _MOST_REPLAYS
-        cases = [case for each in list(distinct.values())[::step] if (case := self._replayed(each))]
-        if self._unusable and not cases:
-            reason = self._unusable.most_common(1)[0][0]
-            has_secret = any(
-                "secret" in each for call in calls for each in (call.outcome, *call.arguments.values())
-            )
-            hint = "have the command pass a made-up value that is in no variable" if has_secret else None
-            raise CannotAdoptError(f"no call of {self._probe.label} can be an example: {reason}", hint=hint)
-        return cases
+    def _seeds(self, tree: SchemaNode) -> dict[str, bytes]:
+        """Keep every recorded input for the search, as far as there is room."""
+        values = [*(case.input for case in self._recording.cases), *self._recording.untried]
+        lines, room = [], _MOST_SEED_BYTES
+        for value in {spelling(each): each for each in values}.values():
+            line = json_line(value).encode()
+            if len(line) <= room and self._is_covered(value) and tree.fits(value):
+                lines.append(line)
+                room -= len(line)
+        return {SEEDS: b"".join(lines)} if lines else {}
 
-    def _replayed(self, seen: SeenInput) -> Case | None:
-        replay = self._caller.call(seen.input)
-        if reason := f"it {replay.fault}" if replay.fault else self._style.contradiction(seen, replay):
-            self._unusable[reason] += 1
-            return None
-        return _case(seen.input, replay)
-
-    def _input_schema(self, seen: Sequence[Any]) -> Schema:
-        inputs = self._style.input_schema(seen)
-        self._require_a_method(inputs)
-        if guessed := trials.guess_unknown_types(self._caller, inputs):
-            names = ", ".join(f"`{name}`" for name in guessed)
-            self._observer.warn(f"no annotation or call shows the type of {names}, so schema.py has a guess")
-        if self._style.how == STEPS:
-            for name, fault in trials.drop_unfit_methods(self._caller, inputs, seen).items():
-                self._observer.warn(f"the method `{name}` is left out: it {fault}")
-            self._require_a_method(inputs)
-        return inputs
-
-    def _require_a_method(self, inputs: Schema) -> None:
-        if self._style.how == STEPS and not inputs["properties"][STEPS]["items"]["anyOf"]:
-            raise CannotAdoptError(f"{self._probe.label} has no public method that takes and returns data")
-
-    def _refuse_constant_code(self, inputs: Schema) -> NoReturn:
-        """Raise, with one call that shows why there are not two different results."""
-        value, replay = trials.call_to_show(self._caller, inputs)
-        ended = replay.fault or (
-            f"raised {replay.message}" if replay.raises else f"gave {show(replay.result):.100}"
+    def _described(self, studied: StudiedPiece) -> CoveredFunction:
+        name, values = studied.piece.name, []
+        for case in studied.cases + studied.tried:
+            scenario = Scenario.of(case.input) or Scenario()
+            pairs = zip(scenario.steps, scenario.results_in(case.output) or (), strict=False)
+            values += [
+                result.value
+                for step, result in pairs
+                if (step.call, step.on, result.raises) == (name, None, None)
+            ]
+        facts = (self._facts.members or {})[name]
+        declared = facts.function and facts.function.returns
+        returns = declared if declared and all(map(parse_schema(declared).fits, values)) else infer(values)
+        return CoveredFunction(
+            summary(studied.piece.parameters), _title_and_description(facts.doc, "")[0], returns
         )
-        message = f"{self._probe.label} gave no two different results; for {show(value):.200} it {ended}"
-        hint = "after `--`, give a command that calls it with varied arguments, such as its tests"
-        raise CannotAdoptError(message, hint=None if replay.fault else hint)
-
-    def _require_repeatable(self, cases: Sequence[Case]) -> None:
-        """Make the calls again, backwards and in a new process."""
-        self._probe.start_afresh()
-        for case in reversed(cases):
-            replay = self._caller.call(case.input, watch_clock=True)
-            if replay.clock:
-                self._observer.warn(
-                    f"it reads the clock by {replay.clock}(), so its examples may stop holding"
-                )
-            if not replay.fault and (
-                replay.raises != case.raises or not same(case.output, replay.result, 1e-9)
-            ):
-                before, after = case.raises or show(case.output), replay.raises or show(replay.result)
-                raise CannotAdoptError(
-                    f"the result of {self._probe.label} changes from run to run:"
-                    f" {show(case.input):.200} gave {before:.100}, and then {after:.100}",
-                    hint="pass the time, seed or state as an argument, and sort what comes from a set",
-                )
-
-    def _properties(
-        self, inputs: Schema, strategy: Expression | None, cases: Sequence[Case], pair: Sequence[Case]
-    ) -> str:
-        tree = parse_schema(inputs)
-
-        def spelled_out(case: Case) -> Case:
-            return replace(case, input=tree.with_defaults(case.input))
-
-        if not strategy:
-            self._observer.warn(
-                "it stalls or fails on generated inputs, so the property takes only the examples'"
-            )
-            strategy = sampled([spelled_out(case).input for case in cases if tree.fits(case.input)])
-        return reference_properties(strategy, [*map(spelled_out, pair)])
 
 
-def _case(value: Any, replay: Replay) -> Case:
-    return Case(
-        value, replay.result, replay.raises, replay.message.removeprefix(f"{replay.raises}: ") or None
+def example_of(case: Case, member: str | None, *, is_module: bool = False) -> Case:
+    """Give the code's result the form of `Output`. In a module, the note names the functions."""
+    if is_module:
+        scenario = Scenario.of(case.input) or Scenario()
+        return replace(case, input=scenario.to_json(), note=", ".join(scenario.functions))
+    result, changes = split_changes(case.output)
+    output = {member: result} if member else result
+    return case if case.raises else replace(case, output=output | changes if changes else output)
+
+
+def refusals_in(cases: Sequence[Case], functions: Sequence[str]) -> dict[str, list[str]]:
+    """List, for each function, the exceptions that its examples show."""
+    found: dict[str, set[str]] = {name: set() for name in functions}
+    for case in cases:
+        scenario = Scenario.of(case.input) or Scenario()
+        for step, result in zip(scenario.steps, scenario.results_in(case.output) or (), strict=False):
+            if step.on is None and result.raises:
+                found.setdefault(step.call, set()).add(result.raises)
+    return {name: sorted(names) for name, names in found.items()}
+
+
+def _agreement(studied: StudiedPiece, tree: SchemaNode, pair: Sequence[Case]) -> Agreement:
+    """Between them, the properties are given the two inputs of `pair`, by which they reject the stubs."""
+    name, known = studied.piece.name, [tree.with_defaults(case.input) for case in studied.cases]
+    given = [case for case in pair if case in studied.cases] or studied.cases[:1]
+    return Agreement(
+        property_of(name or "agrees_with_the_reference"),
+        studied.strategy or sampled(known),
+        [tree.with_defaults(case.input) for case in given],
+        closed=name if studied.reads_clock else None,
+        known=known,
     )
 
 
@@ -183,17 +282,6 @@ def _in_order(case: Case, inputs: Schema) -> Case:
     """Put the members in the order of the parameters, since Hypothesis shuffles them."""
     known = {name: case.input[name] for name in inputs["properties"] if name in case.input}
     return replace(case, input=known | case.input)
-
-
-def _cases_of(tried: trials.Tried) -> list[Case]:
-    return [_case(value, replay) for value, replay in tried if not replay.fault]
-
-
-def _presentable(generated: Sequence[Case], others: Sequence[Case]) -> list[Case]:
-    """Drop repeats, long cases, and the exceptions that look like a crash and not like a refusal."""
-    taken = {spelling(case.input) for case in others}
-    fit = (case for case in generated if case.raises not in _CRASHES and case.size < 1000)
-    return [case for key, case in {spelling(case.input): case for case in fit}.items() if key not in taken]
 
 
 def _title_and_description(doc: str, name: str) -> tuple[str, str]:

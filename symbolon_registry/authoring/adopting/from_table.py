@@ -16,6 +16,7 @@ from symbolon_registry.authoring.adopting.inference import infer, infer_record
 from symbolon_registry.authoring.adopting.properties import ALTERNATIVES, table_properties
 from symbolon_registry.authoring.adopting.rows import CaseRow, json_lines_rows, json_rows
 from symbolon_registry.authoring.adopting.spreadsheets import csv_rows
+from symbolon_registry.authoring.adopting.table_files import tables_and_pairs
 from symbolon_registry.contract.values import fingerprint
 from symbolon_registry.support.errors import InvalidFileError, NotFoundError, Problem
 from symbolon_registry.support.files import read_at_most
@@ -49,8 +50,13 @@ class _UnusableRowError(Exception):
     pass
 
 
-def contract_of_table(file: Path, columns: Columns, title: str) -> TableContract:
-    rows = _read_rows(file, columns)
+def contract_of_table(paths: Sequence[Path], columns: Columns, title: str) -> TableContract:
+    """`paths` are files and folders. What is wrong with them all is said of the first."""
+    file, (tables, rows) = paths[0], tables_and_pairs(paths, columns)
+    is_one_table = len(tables) == 1 and not rows
+    for table in tables:
+        own = _read_rows(table, columns)
+        rows += own if is_one_table else (replace(row, place=f"{table}, {row.place}") for row in own)
     present = [*dict.fromkeys(name for row in rows for name in row.members)]
     faults = [Problem(f"{row.place}: {row.fault}", str(file)) for row in rows if row.fault]
     if not rows or (faults and not (present and set(present) >= set(columns.named))):

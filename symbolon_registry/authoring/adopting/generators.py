@@ -22,9 +22,11 @@ from symbolon_registry.authoring.adopting.source_text import (
 )
 from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema, type_of
+from symbolon_registry.contract.steps import EARLIER_RESULT
 
 _ALPHABET = "abcABC019 .,-_/\né"
 _WORDS = ("a", "b", "Abc", "abc cab", " A, b-c ", "10", "a_b/c.9", "é")
+_MOST_SEEN = 200
 _MOST_SAMPLES = 8
 _LONGEST_SAMPLE = 80
 _MOST_CHARACTERS = 60
@@ -61,6 +63,13 @@ TINY = Bounds(1, 4, characters=4, items=2)
 def strategy_for(schema: Schema, seen: Sequence[Any], bounds: Bounds) -> Expression:
     """Generate values of the type `schema`. Short ones among `seen` come up again, in new combinations."""
     return _strategy(parse_schema(schema), seen, bounds)
+
+
+def can_generate(node: SchemaNode) -> bool:
+    """A reference to an earlier result cannot be, nor can what requires one."""
+    if node.options:
+        return any(map(can_generate, node.options))
+    return node.keywords.get("only") != [] and all(can_generate(node.members[name]) for name in node.required)
 
 
 def sampled(values: Sequence[Any]) -> Expression:
@@ -102,15 +111,23 @@ def _prepare_hypothesis() -> None:
 
 
 def _strategy(node: SchemaNode, seen: Sequence[Any], bounds: Bounds) -> Expression:
-    seen = [value for value in seen if node.fits(value)]
+    if only := node.keywords.get("only"):
+        return sampled(only)
+    some = seen[:: 1 + len(seen) // _MOST_SEEN]
+    seen = [value for value in [*node.keywords.get("usual", ()), *some] if node.fits(value)]
     if node.options:
-        return _one_of([_strategy(option, seen, bounds) for option in node.options])
+        return _one_of([_strategy(option, seen, bounds) for option in node.options if can_generate(option)])
     if node.enum:
         return sampled(node.enum)
     if node.type in ("null", "boolean"):
         return "st.none()" if node.type == "null" else "st.booleans()"
     if node.is_closed:
         return _record(node, seen, bounds)
+    if node.leading_items and node.keywords.get("is_scenario"):
+        first = _strategy(node.leading_items[0], [steps[0] for steps in seen if steps], bounds)
+        later = _strategy(node.other_items, [step for steps in seen for step in steps[1:]], bounds)
+        steps = call("st.lists", later, f"max_size={bounds.items}")
+        return call("st.builds", "lambda first, later: [first, *later]", first, steps)
     if node.leading_items:
         items = (
             _strategy(item, [each[at] for each in seen], bounds) for at, item in enumerate(node.leading_items)
@@ -129,7 +146,11 @@ def _one_of(options: Sequence[Expression]) -> Expression:
 
 
 def _samples(seen: Sequence[Any]) -> list[Any]:
-    short = {text: value for value in seen if len(text := json.dumps(value)) <= _LONGEST_SAMPLE}
+    short = {
+        text: value
+        for value in seen
+        if len(text := json.dumps(value)) <= _LONGEST_SAMPLE and EARLIER_RESULT not in text
+    }
     step = max(1, len(short) // _MOST_SAMPLES)
     return list(short.values())[::step][:_MOST_SAMPLES]
 
@@ -158,6 +179,8 @@ def _fresh(node: SchemaNode, seen: Sequence[Any], bounds: Bounds) -> Expression:
 def _record(node: SchemaNode, seen: Sequence[Any], bounds: Bounds) -> Expression:
     required, optional = {}, {}
     for name, member in node.members.items():
+        if not can_generate(member):
+            continue
         values = [each[name] for each in [node.defaults, *seen] if name in each]
         # A dict reaches the implementation as it is, so it has to spell the members that have defaults.
         if name in node.required or name in node.defaults:

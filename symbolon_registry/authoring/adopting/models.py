@@ -8,6 +8,7 @@ from itertools import count
 from pydantic import BaseModel
 
 from symbolon_registry.authoring.adopting.source_text import identifier, literal
+from symbolon_registry.contract.changed_arguments import CHANGED
 from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import ABSENT
@@ -54,7 +55,9 @@ def summary(schema: Schema) -> str:
     """Spell a record's members on one line, such as `text: str, width: int`."""
     module = _ModelsModule(())
     members = parse_schema(schema).members.items()
-    return ", ".join(f"{name}: {module.annotation(member, name)}" for name, member in members)
+    return ", ".join(
+        f"{name}: {module.annotation(member, name)}" for name, member in members if name != CHANGED
+    )
 
 
 def _attribute_for(key: str) -> str:

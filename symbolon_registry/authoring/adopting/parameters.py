@@ -1,19 +1,20 @@
 """Relates a routine's parameters to the members of an input: their values in a call, and their types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from symbolon_registry.authoring.adopting.cases import spelling
-from symbolon_registry.authoring.adopting.inference import infer, record, widened
+from symbolon_registry.authoring.adopting.inference import infer, is_recipe, record, union, widened
 from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.contract.schemas import Schema
-from symbolon_registry.engine.calls.probing import ParameterFacts, Routine, SeenCall
+from symbolon_registry.contract.steps import ARGS, EARLIER_RESULT
+from symbolon_registry.engine.calls.probing import Captured, ParameterFacts, Routine, SeenCall
 from symbolon_registry.support.errors import SymbolonError, UsageError
 
 UNKNOWN: Schema = {"is_unknown": True}
 """The type of a parameter that has no annotation, and that no call was seen to use."""
 
-ADVICE = "a contract's inputs and results are data; annotate the code, or name a function that wraps it"
+ADVICE = "write a function that takes and returns data and calls this code, and name that with --from"
 
 
 class CannotAdoptError(SymbolonError):
@@ -25,6 +26,10 @@ class CannotAdoptError(SymbolonError):
 
 class UnusableCallError(Exception):
     """A call that was seen cannot be made with JSON. The message says why."""
+
+
+StepOf = Callable[[Captured], int | None]
+"""Gives the number of the earlier step that returned an argument, if one did."""
 
 
 class Parameters:
@@ -47,64 +52,99 @@ class Parameters:
     def required(self) -> list[ParameterFacts]:
         return [each for each in self.routine.parameters if each.default is None]
 
-    @property
-    def fault(self) -> str | None:
-        """Say why its annotations rule out any call with data."""
-        faulty = (each for each in self.required if each.fault)
+    def fault(self, seen: Sequence[Mapping[str, Any]] = ()) -> str | None:
+        """Say why no call can be made with data, unless one of these was."""
+        faulty = (each for each in self.required if each.fault and not seen)
         return next((f"`{each.name}` is {each.fault}, which is no data" for each in faulty), None)
 
-    def members_in(self, call: SeenCall) -> dict[str, Any]:
-        """Return the arguments as members, without those that are their defaults."""
+    def members_in(
+        self, call: SeenCall, *, exact: bool, step_of: StepOf = lambda given: None
+    ) -> dict[str, Any]:
+        """Return the arguments as members, without those that are their defaults.
+
+        Unless `exact`, they are plain JSON where that may do: a tuple is a list, an annotated date text.
+        """
         if variable := call.outcome.get("secret"):
             raise UnusableCallError(f"its result holds the value of {variable}, which is a secret")
         members = {}
         for name, given in call.arguments.items():
             parameter = self._by_name[name]
-            if spelling(given) != spelling(parameter.default):
-                if fault := self._fault_in(parameter, call):
-                    raise UnusableCallError(f"`{name}` {fault}")
-                members[self._members[name]] = given["value"]
+            if _spelling_of(given) == _spelling_of(parameter.default):
+                continue
+            if name not in self._members:
+                raise UnusableCallError(f"`{name}` is not among the members that --call lists")
+            step = step_of(given)
+            members[self._members[name]] = (
+                _json_for(parameter, given, call, exact) if step is None else {EARLIER_RESULT: step}
+            )
         if missing := [each.name for each in self.required if self._members[each.name] not in members]:
-            raise UnusableCallError(f"`{missing[0]}` was not seen")
+            raise UnusableCallError(f"a decorator or a subclass hides the value of `{missing[0]}`")
         return members
 
-    def _fault_in(self, parameter: ParameterFacts, call: SeenCall) -> str | None:
-        given = call.arguments[parameter.name]
-        if "secret" in given:
-            return f"holds the value of {given['secret']}, which is a secret"
-        if "opaque" in given or parameter.fault:
-            return f"is {given.get('opaque', parameter.fault)}, which is no data"
-        if parameter.name not in self._members:
-            return "is not among the members that --call lists"
-        if given["built"] and not parameter.type:
-            return f"holds a value of the type {given['built']}, and has no annotation to build one from"
-        if (
-            parameter.type
-            and "raised" in call.outcome
-            and not parse_schema(parameter.type).fits(given["value"])
-        ):
-            return "is refused for not being what its annotation says, so the schema rules it out"
-        return None
+    def takes(self, members: Mapping[str, Any]) -> bool:
+        return {each.name for each in self.required} <= members.keys() <= self._by_name.keys()
 
-    def schema(self, seen: Sequence[Mapping[str, Any]]) -> Schema:
-        """Make a record of the parameters. An optional one of which nothing is known is left out."""
+    def schema(
+        self, seen: Sequence[Mapping[str, Any]], *, defaults: bool = True, only_seen: bool = False
+    ) -> Schema:
+        """Make a record of the parameters. An optional one of which nothing is known is left out.
+
+        Without `defaults`, the code applies its own, and so is held to them.
+        """
         members = {}
         for name, member in self._members.items():
-            values = [each[member] for each in seen if member in each]
-            if (found := _type_of(self._by_name[name], values)) is not None:
+            values, parameter = [each[member] for each in seen if member in each], self._by_name[name]
+            is_wanted = values or parameter.default is None or not only_seen
+            if (
+                is_wanted
+                and (found := _type_of(parameter, values, "default" if defaults else "usual")) is not None
+            ):
                 members[member] = found
         return record(members, [self._members[each.name] for each in self.required])
 
 
-def _type_of(parameter: ParameterFacts, values: list[Any]) -> Schema | None:
+def _spelling_of(given: Captured | None) -> str:
+    return spelling(given and {key: part for key, part in given.items() if key != "object"})
+
+
+def _json_for(parameter: ParameterFacts, given: Captured, call: SeenCall, exact: bool) -> Any:
+    name = parameter.name
+    if "secret" in given:
+        raise UnusableCallError(f"`{name}` holds the value of {given['secret']}, which is a secret")
+    if "opaque" in given:
+        raise UnusableCallError(f"`{name}` is {given['opaque']}, which is no data")
+    fits = "value" in given and parameter.type and parse_schema(parameter.type).fits(given["value"])
+    is_plain = "value" in given and (fits or not given["built"])
+    if is_plain and parameter.type and not fits and "raised" in call.outcome and not parameter.is_rest:
+        raise UnusableCallError(
+            f"`{name}` is refused for not being what its annotation says, so the schema rules it out"
+        )
+    if is_plain and not (exact and "made" in given):
+        return given["value"]
+    if "made" not in given:
+        raise UnusableCallError(f"`{name}` holds an object that was not seen being made; annotate it")
+    return given["made"][ARGS][0] if parameter.is_rest else given["made"]
+
+
+def _type_of(parameter: ParameterFacts, values: list[Any], keyword: str) -> Schema | None:
+    """`keyword` says what to do with the default: `default` states it, and `usual` only generates it."""
     default = parameter.default or {}
     is_scalar = "value" in default and not isinstance(default["value"], list | dict)
     has_default = is_scalar and (parameter.type or not default["built"])
+    if parameter.fault and not values:
+        return None
     if has_default:
         values = [*values, default["value"]]
-    if parameter.fault:
-        return None
     if not parameter.type and all(value is None for value in values):
-        return None if default else UNKNOWN
-    found = widened(parameter.type, values) if parameter.type else infer(values)
-    return found | {"default": default["value"]} if has_default else found
+        return UNKNOWN if not default else None if len(values) <= bool(has_default) else {"type": "null"}
+    if parameter.type:
+        recipes = [each for each in values if is_recipe(each) and not parse_schema(parameter.type).fits(each)]
+        declared = union([parameter.type, infer(recipes)]) if recipes else parameter.type
+        found = widened(declared, values)
+    else:
+        found = infer(values)
+    return (
+        found | {keyword: default["value"] if keyword == "default" else [default["value"]]}
+        if has_default
+        else found
+    )

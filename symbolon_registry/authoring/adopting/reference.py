@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from symbolon_registry.artifacts.paths import is_skipped
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
-from symbolon_registry.authoring.adopting.source_text import identifier, literal
+from symbolon_registry.authoring.adopting.source_text import call, identifier, laid_out, literal, prefixed
 from symbolon_registry.contract.layout import CALLING, REFERENCE
 from symbolon_registry.engine.calls.probing import CodeNeeds
 from symbolon_registry.engine.hosts import calling
@@ -15,7 +16,7 @@ _FOLDER = REFERENCE.partition("/")[0]
 _CONTRACTS_OWN = ("impl", "mutants", "observe", "properties", "reference", "schema")
 
 _ENTRYPOINT = '''\
-"""The reference: `{module}.{name}` as it was when this contract was made."""
+"""The reference: `{label}` as it was when this contract was made."""
 
 import sys
 from importlib import import_module
@@ -25,8 +26,38 @@ sys.path.insert(0, str(Path(__file__).parent))  # The copy here comes before any
 
 from symbolon_calling import Target, adapt
 
-run = adapt(Target.find(import_module({quoted_module}), {quoted_name}), {how}{member})
+{statements}
 '''
+_REFUSALS = """\
+# By function: the exceptions that are refusals, besides a ValueError and what its own code raises.
+# Any other is a crash, and then nothing is asked of an implementation.
+"""
+
+
+@dataclass(frozen=True)
+class ReferenceCall:
+    """How the reference calls its code. The last four are the arguments of `calling.adapt`."""
+
+    module: str
+    name: str
+    """Empty for the whole module."""
+    how: str
+    """Empty for a function of the whole input."""
+    member: str | None = None
+    watches: bool = False
+    refusals: Mapping[str, list[str]] | None = None
+
+    def source(self, function: str = "run") -> str:
+        target = call("Target.find", call("import_module", literal(self.module)), literal(self.name))
+        options = [f"member={literal(self.member)}"] if self.member else []
+        options += ["watches=True"] if self.watches else []
+        statements = ""
+        if self.refusals is not None:
+            options.append("refusals=REFUSALS")
+            statements = f"{_REFUSALS}{laid_out(prefixed('REFUSALS = ', literal(dict(self.refusals))))}\n\n"
+        adapted = call("adapt", target, literal(self.how), *options) if self.how else f"{target}.whole"
+        statements += laid_out(prefixed(f"{function} = ", adapted))
+        return _ENTRYPOINT.format(label=f"{self.module}.{self.name}".removesuffix("."), statements=statements)
 
 
 def name_for_copy(file: Path) -> str:
@@ -35,18 +66,9 @@ def name_for_copy(file: Path) -> str:
     return file.stem if is_free else "original"
 
 
-def reference_files(
-    needs: CodeNeeds, module: str, name: str, how: str, member: str | None
-) -> dict[str, bytes]:
-    entrypoint = _ENTRYPOINT.format(
-        module=module,
-        name=name,
-        quoted_module=literal(module),
-        quoted_name=literal(name),
-        how=literal(how),
-        member=f", member={literal(member)}" if member else "",
-    )
-    files = {REFERENCE: entrypoint.encode(), **_calling_files()}
+def reference_files(needs: CodeNeeds, entrypoint: ReferenceCall, function: str = "run") -> dict[str, bytes]:
+    """`function` is the name that the contract calls its reference by."""
+    files = {REFERENCE: entrypoint.source(function).encode(), **_calling_files()}
     for path, content in needs.files.items():
         _require_fit(path)
         files[f"{_FOLDER}/{path}"] = content

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.authoring.describing.interface import Member, Record, kebab, records_of
 from symbolon_registry.contract.command_line import CLI
+from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import PROPERTIES
 from symbolon_registry.contract.manifest import Manifest, read_manifest
+from symbolon_registry.contract.steps import Scenario
 from symbolon_registry.contract.values import show
 from symbolon_registry.support.text import printable
 
@@ -20,10 +22,11 @@ def document(archive: Archive) -> str:
     """Return the Markdown that `symbolon doc` prints."""
     manifest, examples = read_manifest(archive.files), read_examples(archive.files.get)
     errors = sorted({example.raises for example in examples if example.raises})
+    coverage = Coverage.read(archive.files)
     blocks = [
         *_header(manifest, archive),
         "## Parts",
-        *_operation(manifest, examples, errors),
+        *(_functions(coverage, examples) if coverage else _operation(manifest, examples, errors)),
         *(block for record in records_of(archive) for block in _type(record)),
     ]
     if errors:
@@ -94,6 +97,27 @@ def _operation(manifest: Manifest, examples: Sequence[Example], errors: Sequence
     )
     rows = ([_text(each.note or each.name), _code(show(each.input)), _code(each.result)] for each in examples)
     yield _table(["Case", "Input", "Expected"], rows)
+
+
+def _functions(coverage: Coverage, examples: Sequence[Example]) -> Iterator[str]:
+    """Give each function of a module a part, with its examples spelled as calls."""
+    yield f"It {coverage} of the module's functions and classes. Each call is a step of `input`."
+    yield "\n".join(f"- Left out: {_code(name)}: {_text(cause)}" for name, cause in coverage.left_out.items())
+    rows: dict[str, list[list[str]]] = {name: [] for name in coverage.covered}
+    for example in examples:
+        scenario = Scenario.of(example.input) or Scenario()
+        results = "; ".join(map(str, scenario.results_in(example.output) or ())) or example.result
+        for name in rows.keys() & scenario.functions:
+            rows[name].append(
+                [_text(example.name), _code("; ".join(map(str, scenario.steps))), _code(results)]
+            )
+    for name, function in coverage.covered.items():
+        yield from (
+            f"### {_text(name)}",
+            "Kind: query",
+            _fenced([f"{name}({function.parameters})"], "python"),
+        )
+        yield from (_text(function.summary), "Examples:", _table(["Case", "Input", "Expected"], rows[name]))
 
 
 def _type(record: Record) -> Iterator[str]:

@@ -65,7 +65,7 @@ def _has_another_purpose(path: str, files: Files) -> bool:
         return path.rpartition("/")[2].encode() in files.get(layout.EXAMPLES, b"")
     is_prose = _PROSE.fullmatch(path) and not path.startswith(_REFERENCE_FOLDER)
     is_compared = path in (layout.MANIFEST, layout.EXAMPLES, *layout.SCHEMAS.values())
-    return bool(is_prose) or is_compared or path.startswith(f"{layout.MUTANTS}/")
+    return bool(is_prose) or is_compared or path == layout.COVERAGE or path.startswith(f"{layout.MUTANTS}/")
 
 
 def _texts_in(source: bytes) -> set[str]:

@@ -6,9 +6,11 @@ from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.authoring.diffing.changes import Change
+from symbolon_registry.authoring.diffing.functions import function_changes
 from symbolon_registry.authoring.diffing.models import model_changes
 from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
+from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.contract.manifest import Manifest, read_manifest
@@ -23,8 +25,10 @@ def contract_changes(old: Archive, new: Archive) -> list[Change]:
 
     An example that only one side has is `unknown` here. Running the other side's reference decides it.
     """
+    inputs = read_tree(old.files, "Input"), read_tree(new.files, "Input")
+    are_modules = Coverage.read(old.files) and Coverage.read(new.files)
     return [
-        *schema_changes("input", read_tree(old.files, "Input"), read_tree(new.files, "Input")),
+        *(function_changes(*inputs) if are_modules else schema_changes("input", *inputs)),
         *schema_changes("output", read_tree(old.files, "Output"), read_tree(new.files, "Output")),
         *model_changes(old, new),
         *resource_changes(old.files, new.files),

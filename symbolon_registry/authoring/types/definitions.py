@@ -61,7 +61,7 @@ class _Definer:
         """The name that each of the schemas' definitions got, by `_key`."""
         self._pending: list[tuple[str, SchemaNode, str]] = []
         """The name, the node and the side of each type."""
-        first, second = (root.definitions for root in schemas.values())
+        first, second, *_ = (root.definitions for root in schemas.values())
         self._shares_definitions = all(
             first[name].written == second[name].written for name in first.keys() & second.keys()
         )

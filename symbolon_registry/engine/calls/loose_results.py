@@ -61,6 +61,8 @@ class LooseResult:
 
     def _readings(self, members: list[str]) -> list[Any]:
         """A bare result fills an `Output` that has one member."""
+        if not members:
+            return [self.value]
         (value, changes), members = split_changes(self.value), result_members(members)
         if len(members) != 1:
             return [value | changes if changes and isinstance(value, dict) else value]

@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from symbolon_registry.engine import hosts
 from symbolon_registry.engine.calls.drivers.driver import Driver
@@ -23,6 +23,7 @@ from symbolon_registry.engine.calls.pipeline import Answered, Pipeline
 from symbolon_registry.engine.calls.resident import Resident, TimeLimit
 from symbolon_registry.engine.grants import Grants
 from symbolon_registry.engine.hosts.calling import exception_name
+from symbolon_registry.engine.hosts.probe import CLOCK_AHEAD
 from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.processes.pool import Pool
 from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned, reader_of
@@ -57,11 +58,11 @@ try:
     __import__(__name__)
 except ImportError:
     sys.modules[__name__] = this
-record_into(os.path.dirname(__file__), {watched!a})
+record_into(os.path.dirname(__file__), {plan!a})
 """
 
 Captured = dict[str, Any]
-"""A value as `probe.recorder.captured` gives it."""
+"""A value as `probe.capturing` and `probe.recorder` give it."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,11 @@ class ParameterFacts:
     name: str
     type: dict[str, Any] | None
     fault: str | None
-    """What its annotation names, if that is no data."""
+    """What it is, if that is no data."""
     default: Captured | None
     is_positional: bool
+    is_rest: bool
+    """It is `*args`."""
 
 
 @dataclass(frozen=True)
@@ -85,24 +88,37 @@ class Routine:
     enclosed: dict[str, Any]
     """Tells it from other functions with that code, as `probe.wrappers` describes."""
     owner: str | None
+    role: Literal["function", "method", "constructor"]
+    """A static or class method is a function."""
     is_decorated: bool
     """Its caller may get another result than its code returns."""
 
 
 @dataclass(frozen=True)
 class CodeFacts:
-    """A function has only `function`, a class has no `function`, and `Class.method` has no `methods`."""
+    """A function has only `function`, a class has no `function`, and `Class.method` has no `methods`.
+
+    A module has only `members`.
+    """
 
     module: str
+    home: str
+    """How the paths of the files of its package or folder start."""
     doc: str
-    function: Routine | None
-    constructor: Routine | None
-    methods: dict[str, Routine]
+    function: Routine | None = None
+    constructor: Routine | None = None
+    methods: dict[str, Routine] = field(default_factory=dict)
+    members: "dict[str, CodeFacts] | None" = None
 
     @property
     def routines(self) -> dict[str, Routine]:
-        """Each by its label, which is a method's name, `__init__`, or empty for the function."""
+        """Each by its label: a method's name, `__init__`, or empty for the function.
+
+        In a module the member's name comes first, as in `parse`, `Version.__init__` and `Version.bump`.
+        """
         found = {"": self.function, "__init__": self.constructor, **self.methods}
+        for name, member in (self.members or {}).items():
+            found |= {f"{name}.{label}".removesuffix("."): each for label, each in member.routines.items()}
         return {label: routine for label, routine in found.items() if routine}
 
 
@@ -121,6 +137,8 @@ class SeenCall:
     arguments: dict[str, Captured]
     outcome: Captured = field(default_factory=dict)
     """The result, or `{"raised": True}`. It is empty where neither was seen."""
+    receiver: Captured = field(default_factory=dict)
+    """For the first call of a method on an object: that object."""
 
     @property
     def process(self) -> str:
@@ -139,8 +157,8 @@ class Replay:
     is_costly: bool = False
     """It ran out of time, memory or stack."""
     tried_network: bool = False
-    clock: str | None = None
-    """The function by which it read the date or the time."""
+    read_clock: bool = False
+    """Only known after `start_afresh`."""
 
 
 class Probe:
@@ -163,13 +181,11 @@ class Probe:
             {path: bytes.fromhex(text) for path, text in found["files"].items()}, found["packages"]
         )
 
-    def call(
-        self, how: str, value: Any, *, seconds: float = CALL_SECONDS, watch_clock: bool = False
-    ) -> Replay:
+    def call(self, how: str, value: Any, *, seconds: float = CALL_SECONDS) -> Replay:
         """Call the code as its copy in a contract will be called, for at most `seconds`."""
 
         def code(input_json: str) -> Reply:
-            return self._send(seconds, "call", how, watch_clock, json.loads(input_json))
+            return self._send(seconds, "call", how, json.loads(input_json))
 
         try:
             outcome = _outcome_of(Pipeline(code, Interface()).call(value))
@@ -184,7 +200,7 @@ class Probe:
 
     def doctests(self, facts: CodeFacts) -> list[SeenCall] | None:
         """Return the calls that the doctests make, or None if they could not be run to their end."""
-        reply = self._send(_QUESTION_SECONDS, "doctests", _watched(facts))
+        reply = self._send(_QUESTION_SECONDS, "doctests", recording_plan(facts))
         self._process.stop()  # They may have changed the module.
         return _calls_in(reply.output, "doctests") if isinstance(reply, Returned) else None
 
@@ -195,7 +211,7 @@ class Probe:
             raise NotFoundError(f"there is no program `{command[0]}`", hint="install it, or correct COMMAND")
         with self._program.pool.scratch() as folder:
             (folder / "sitecustomize.py").write_text(
-                _LOAD_PROBE + _SITECUSTOMIZE.format(watched=_watched(facts))
+                _LOAD_PROBE + _SITECUSTOMIZE.format(plan=recording_plan(facts))
             )
             paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
             status = subprocess.call(
@@ -206,10 +222,10 @@ class Probe:
                 calls += _calls_in(map(json.loads, log.read_bytes().split(b"\n")[:-1]), log.stem)
         return status, calls
 
-    def start_afresh(self) -> None:
+    def start_afresh(self, *, clock_ahead: bool) -> None:
         """Have later questions go to a new process, in which sets of text have another order."""
         self.close()
-        variables = self._program.variables | {"PYTHONHASHSEED": "1"}
+        variables = self._program.variables | {"PYTHONHASHSEED": "1", CLOCK_AHEAD: "1" if clock_ahead else ""}
         self._process = self._resident(replace(self._program, variables=variables))
 
     def close(self) -> None:
@@ -254,7 +270,7 @@ def open_probe(
         "-c",
         _SERVER,
         target,
-        str(implementation.function),
+        implementation.function or "",
         alias,
         *paths,
     ]
@@ -264,7 +280,7 @@ def open_probe(
     )
 
 
-def _watched(facts: CodeFacts) -> dict[str, list[dict[str, Any]]]:
+def recording_plan(facts: CodeFacts) -> dict[str, Any]:
     """Tell the recorder what to watch. Of two names for one method, it takes the first."""
     watched: dict[str, list[dict[str, Any]]] = {}
     for label, routine in facts.routines.items():
@@ -273,12 +289,13 @@ def _watched(facts: CodeFacts) -> dict[str, list[dict[str, Any]]]:
             watched.setdefault(routine.place, []).append(
                 {
                     "label": label,
+                    "role": routine.role,
                     "owner": routine.owner,
                     "enclosed": routine.enclosed,
                     "parameters": parameters,
                 }
             )
-    return watched
+    return {"module": facts.module, "home": facts.home, "watched": watched}
 
 
 def _calls_in(events: Iterable[Mapping[str, Any]], process: str) -> list[SeenCall]:
@@ -286,7 +303,11 @@ def _calls_in(events: Iterable[Mapping[str, Any]], process: str) -> list[SeenCal
     numbered: dict[int, SeenCall] = {}
     for event in events:
         if "label" in event:
-            calls.append(SeenCall(event["label"], (process, event["instance"]), event["arguments"]))
+            calls.append(
+                SeenCall(
+                    event["label"], (process, event["instance"]), event["arguments"], {}, event["receiver"]
+                )
+            )
             numbered[event["number"]] = calls[-1]
         # A forked child also reports the end of a call that its parent began. That one is passed over.
         elif event["number"] in numbered:

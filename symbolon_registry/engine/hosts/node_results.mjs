@@ -103,7 +103,7 @@ export function memberName(holder, name) {
 /** What every object or function has is none of the code's: `constructor` would lead on to `Function`. */
 function isInherited(holder, name) {
   if (["constructor", "__proto__", "caller", "arguments"].includes(name)) return true;
-  return [Object.prototype, Function.prototype].some((base) => name in base && base[name] === holder[name]);
+  return [Object.prototype, Function.prototype].some((base) => typeof base[name] === "function" && base[name] === holder[name]);
 }
 
 const isPlain = (value) => [Object.prototype, null].includes(Object.getPrototypeOf(value));

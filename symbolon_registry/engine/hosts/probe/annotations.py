@@ -14,7 +14,9 @@ from collections import abc
 from typing import Any
 
 from ..calling import to_json
-from ..calling.signatures import annotations_of, taken_apart
+from ..calling.making import MAKE, is_standard
+from ..calling.signatures import annotations_of, callee_of, taken_apart
+from .capturing import name_of
 
 # A subclass comes before its base.
 _SCALARS: tuple[tuple[Any, dict[str, str]], ...] = (
@@ -44,14 +46,17 @@ _NO_DEFAULT = inspect.Parameter.empty
 
 
 class NoDataError(Exception):
-    """An annotation names something that JSON cannot carry. The message is its name."""
+    """An annotation names something that JSON cannot carry. The message says what."""
 
 
-def type_of_annotation(annotation: Any, around: tuple[Any, ...] = ()) -> dict[str, Any]:
-    """`around` holds the records that this one lies in. Where one recurs, any JSON is taken."""
+def type_of_annotation(annotation: Any, module: Any, around: tuple[Any, ...] = ()) -> dict[str, Any]:
+    """`around` holds the records that this one lies in. Where one recurs, any JSON is taken.
+
+    For a parameter of some code in `module`, a class gives the way to make one. For a result that is None.
+    """
     kind, parts = taken_apart(annotation)
     if kind is typing.Union:
-        return _union(parts, around)
+        return _union(parts, module, around)
     if kind is typing.Literal:
         return {"enum": [to_json(part) for part in parts]}
     if not isinstance(kind, type) or kind in _OPEN_KINDS or kind in around:
@@ -62,17 +67,17 @@ def type_of_annotation(annotation: Any, around: tuple[Any, ...] = ()) -> dict[st
         if issubclass(kind, classes):
             return dict(scalar)
     if (fields := _fields_of(kind)) is not None:
-        return _record(kind, fields, (*around, kind))
-    return _collection(kind, parts, around)
+        return _record(kind, fields, module, (*around, kind))
+    return _collection(kind, parts, module, around)
 
 
-def _union(parts: tuple[Any, ...], around: tuple[Any, ...]) -> dict[str, Any]:
+def _union(parts: tuple[Any, ...], module: Any, around: tuple[Any, ...]) -> dict[str, Any]:
     """Keep the options that are data, as long as one of them is more than None."""
     options: list[dict[str, Any]] = []
     faults = []
     for part in parts:
         try:
-            option = type_of_annotation(part, around)
+            option = type_of_annotation(part, module, around)
         except NoDataError as error:
             faults.append(error)
         else:
@@ -86,19 +91,36 @@ def _union(parts: tuple[Any, ...], around: tuple[Any, ...]) -> dict[str, Any]:
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
-def _collection(kind: type, parts: tuple[Any, ...], around: tuple[Any, ...]) -> dict[str, Any]:
+def _collection(kind: type, parts: tuple[Any, ...], module: Any, around: tuple[Any, ...]) -> dict[str, Any]:
     if issubclass(kind, abc.Mapping):
-        keys, items = (type_of_annotation(part, around) for part in (*parts, Any, Any)[:2])
+        keys, items = (type_of_annotation(part, module, around) for part in (*parts, Any, Any)[:2])
         has_number_keys = keys.get("type") in ("integer", "number")
         return {"type": "object", "additionalProperties": items, "has_number_keys": has_number_keys}
     if kind is tuple and parts and ... not in parts:
-        fixed = [type_of_annotation(part, around) for part in parts]
+        fixed = [type_of_annotation(part, module, around) for part in parts]
         return {"type": "array", "prefixItems": fixed, "minItems": len(fixed), "maxItems": len(fixed)}
     if issubclass(kind, (abc.Sequence, abc.Set)) or kind in _LIST_KINDS:
-        return {"type": "array", "items": type_of_annotation(parts[0], around) if parts else {}}
+        return {"type": "array", "items": type_of_annotation(parts[0], module, around) if parts else {}}
+    if any("__call__" in vars(base) for base in kind.__mro__[:-1] if base.__name__ != "Protocol") and (
+        kind.__name__ == "Callable" or getattr(kind, "_is_protocol", False)
+    ):
+        raise NoDataError("a function")
     if getattr(kind, "_is_protocol", False):
         return {}
-    raise NoDataError(kind.__name__)
+    if module is None or is_standard(kind.__module__) or not inspect.isfunction(kind.__init__):
+        raise NoDataError(f"an object of the class {kind.__name__}")
+    return _recipe(kind, module, (*around, kind))
+
+
+def _recipe(kind: type, module: Any, around: tuple[Any, ...]) -> dict[str, Any]:
+    """Describe the call of a constructor with its required arguments, which must all be annotated."""
+    callee = callee_of(kind)
+    arguments = {name: (callee.annotations.get(name, Any), True, _NO_DEFAULT) for name in callee.required}
+    made = _record(kind, arguments, module, around)
+    if {} in made["properties"].values() or inspect.isabstract(kind):
+        raise NoDataError(f"an object of the class {kind.__name__}")
+    members = {MAKE: {"enum": [name_of(kind, module)]}, "args": {**made, "title": f"New {kind.__name__}"}}
+    return {**made, "title": f"Make {kind.__name__}", "properties": members, "required": list(members)}
 
 
 def _fields_of(kind: Any) -> dict[str, tuple[Any, bool, Any]] | None:
@@ -121,11 +143,13 @@ def _fields_of(kind: Any) -> dict[str, tuple[Any, bool, Any]] | None:
     return None
 
 
-def _record(kind: type, fields: dict[str, tuple[Any, bool, Any]], around: tuple[Any, ...]) -> dict[str, Any]:
+def _record(
+    kind: type, fields: dict[str, tuple[Any, bool, Any]], module: Any, around: tuple[Any, ...]
+) -> dict[str, Any]:
     members = {}
     for name, (annotation, _, default) in fields.items():
         try:
-            members[name] = type_of_annotation(annotation, around)
+            members[name] = type_of_annotation(annotation, module, around)
         except NoDataError:
             if not hasattr(kind, "model_fields"):
                 raise

@@ -29,6 +29,7 @@ def needs_of(module: ModuleType, preloaded: set[str], opened: set[str]) -> dict[
             imported.update(_imports_of(each))
     files = {_path_of(name, each): str(each.__file__) for name, each in own.items()}
     files.update(_data_files(files, opened))
+    imported.update(set(sys.modules) - preloaded)  # Such as what `import_module` has loaded.
     tops = {name.partition(".")[0] for name in imported} - {name.partition(".")[0] for name in own}
     contents = {path: Path(file).read_bytes().hex() for path, file in files.items()}
     return {"files": contents, "packages": _packages(tops & set(sys.modules))}
@@ -79,6 +80,9 @@ def _named_in(tree: ast.AST, module: ModuleType) -> set[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+            if getattr(node.func, "id", getattr(node.func, "attr", "")) in ("import_module", "__import__"):
+                names.add(str(node.args[0].value))
         elif isinstance(node, ast.ImportFrom):
             with suppress(ImportError, ValueError):
                 base = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)

@@ -10,17 +10,24 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 from ..calling import Target
-from ..python_host import arrange_import_path, breach_in, describe_error, import_file, reply_for_target, serve
+from ..python_host import (
+    arrange_import_path,
+    breach_in,
+    describe_error,
+    import_file,
+    reply_for,
+    reply_for_target,
+    serve,
+)
+from . import CLOCK_AHEAD, clock
 from .needs import needs_of
 from .recorder import Recorder
-from .signatures import describe
+from .signatures import describe, public_members
 
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
-_CLOCKS = ("date.today", "datetime.today", "datetime.now", "datetime.utcnow")
 
 
 class _Effects:
@@ -40,9 +47,8 @@ class _Effects:
             self.of_latest_call["tried_network"] = True
             raise PermissionError("a contract's reference has no network")
 
-    def watch_clock(self, frame: FrameType, event: str, function: Any) -> None:
-        if event == "c_call" and getattr(function, "__qualname__", None) in _CLOCKS:
-            self.of_latest_call["clock"] = function.__qualname__
+    def note_clock(self) -> None:
+        self.of_latest_call["read_clock"] = True
 
 
 class _Questions:
@@ -50,28 +56,34 @@ class _Questions:
 
     def __init__(self, target: str, name: str, alias: str) -> None:
         self._preloaded, self._effects = set(sys.modules), _Effects()
+        if os.environ.get(CLOCK_AHEAD):
+            clock.set_ahead(self._effects.note_clock)
         self._module = (
             import_file(target, alias) if os.path.isabs(target) else importlib.import_module(target)
         )
         *outer, last = name.split(".")
         self._holder = functools.reduce(getattr, outer, self._module)
-        self._found = getattr(self._holder, last)
+        self._found = getattr(self._holder, last) if name else self._module
         self._target = Target.find(self._module, name)
+        self._target.watches = True
+        self._effects_of_import = self._effects.of_latest_call
 
     def describe(self) -> Any:
-        return {**describe(self._found, self._holder), "module": self._module.__name__}
+        return describe(self._found, self._holder, self._module)
 
     def needs(self) -> Any:
         return needs_of(self._module, self._preloaded, self._effects.opened)
 
-    def doctests(self, watched: dict[str, Any]) -> Any:
+    def doctests(self, plan: dict[str, Any]) -> Any:
         """Run the doctests of the code and of its module's docstring, and return the recorder's events."""
         package = self._module.__name__.partition(".")[0]  # Doctests often use it without an import.
         names = {package: sys.modules[package], **vars(self._module)}
-        tests = doctest.DocTestFinder().find(self._found, "", module=False, globs=names)
+        owners = public_members(self._module).values() if self._found is self._module else [self._found]
+        finder = doctest.DocTestFinder()
+        tests = [test for each in owners for test in finder.find(each, "", module=False, globs=names)]
         tests += doctest.DocTestFinder(recurse=False).find(self._module, globs=names)
         events: list[Any] = []
-        Recorder(watched, events.append).start()
+        Recorder(plan, events.append).start()
         for test in tests:
             doctest.DocTestRunner().run(test, out=lambda text: None)
         sys.setprofile(None)
@@ -90,13 +102,16 @@ class _Questions:
         except BaseException as error:
             return {"error": describe_error(error)}
 
-    def _call(self, how: str, watches_clock: bool, value: Any) -> dict[str, Any]:
+    def _call(self, how: str, value: Any) -> dict[str, Any]:
         """Reply as the host of an implementation would."""
-        effects = self._effects.of_latest_call = {}
-        sys.setprofile(self._effects.watch_clock if watches_clock else None)
+        self._effects.of_latest_call = {"read_clock": "read_clock" in self._effects_of_import}
+        effects = self._effects.of_latest_call
         started = time.process_time()
-        reply = reply_for_target(self._target, how, value)
-        sys.setprofile(None)
+        reply = (
+            reply_for_target(self._target, how, value)
+            if how
+            else reply_for(lambda: self._target.whole(value))
+        )
         effects["seconds"] = time.process_time() - started
         effects["is_costly"] = reply == {"breach": breach_in(MemoryError())}
         return reply

@@ -1,0 +1,154 @@
+"""`fork --from`: make a contract's next version of code whose behaviour was changed on purpose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from symbolon_registry.admission import Admission
+from symbolon_registry.artifacts.kinds import require_code
+from symbolon_registry.artifacts.names import Alias, ContractId, Ref
+from symbolon_registry.authoring.adopting.reference import ReferenceCall
+from symbolon_registry.authoring.adopting.revising import ChangedAnswer, Reviser, Revision, way_of_calling
+from symbolon_registry.authoring.adopting.trials import TrialCaller
+from symbolon_registry.contract.coverage import Coverage
+from symbolon_registry.contract.examples import read_examples
+from symbolon_registry.contract.layout import REQUIREMENTS
+from symbolon_registry.contract.manifest import read_manifest
+from symbolon_registry.contract.schema_tree import input_members
+from symbolon_registry.contract.steps import STEPS
+from symbolon_registry.engine.calls.probing import CodeFacts, CodeNeeds
+from symbolon_registry.engine.code_source import CodeSource
+from symbolon_registry.engine.grants import Grants, Provenance
+from symbolon_registry.engine.hosts.calling import KEYWORDS
+from symbolon_registry.engine.implementation import Calling, Implementation
+from symbolon_registry.engine.lazy import LazyEngine
+from symbolon_registry.environments.supply import PackageSupply
+from symbolon_registry.ops.draft import Draft, plan_fork
+from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.resolve import Candidate
+from symbolon_registry.running.adoption import (
+    lock_for,
+    probed,
+    python_implementation,
+    refuse_secrets,
+    studied,
+    with_schemas,
+)
+from symbolon_registry.support.errors import Problem, SymbolonError, UsageError
+from symbolon_registry.support.hints import as_command
+from symbolon_registry.support.strict_json import NOT_IN_JSON
+
+
+class OutdatedSpecError(SymbolonError):
+    """A fork was written, and something that it kept of its parent does not fit the new reference."""
+
+    code = "outdated_spec"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RevisedDraft(Draft):
+    changed: list[ChangedAnswer]
+    """With `--from`: the examples whose answers have changed."""
+    added: int
+    """How many examples are new."""
+    has_new_schema: bool
+    """The code takes or returns something else now, so schema.py was written anew."""
+    problems: list[Problem]
+    """Why the fork is not valid as it stands, such as a property that no longer holds."""
+    binding: list[str] = field(metadata=NOT_IN_JSON)
+    """The options of `add` that bind the code."""
+
+    @property
+    def error(self) -> OutdatedSpecError | None:
+        hint = f"correct that in {self.path}, and run {as_command('validate', self.path)}"
+        return (
+            OutdatedSpecError(f"{self.alias} is not valid yet: {self.problems[0]}", hint=hint)
+            if self.problems
+            else None
+        )
+
+
+def fork_from(
+    project: ProjectFolder,
+    admission: Admission,
+    packages: PackageSupply,
+    engine: LazyEngine,
+    ref: Ref,
+    name: Alias | ContractId,
+    source: CodeSource,
+    root: Path,
+) -> RevisedDraft:
+    """The fork is written even if it is not valid, since only its author can say what should hold now."""
+    planned = plan_fork(project, admission, ref, name, root)
+    require_code(parent := planned.lineage[0].files)
+    implementation, coverage = python_implementation(source), Coverage.read(parent)
+    if coverage and implementation.function:
+        raise UsageError(f"{ref} is the contract of a whole module", hint="leave `:name` out of --from")
+    if not coverage:
+        function = implementation.function or read_manifest(parent).entrypoint.function
+        implementation = replace(implementation, function=function)
+    elif not coverage.is_whole:
+        source = replace(source, only=[*coverage.covered, *coverage.left_out])
+    implementation = implementation.called_with(Calling(source.calling.call or way_of_calling(parent)))
+    grants = Grants(Provenance.TYPED, source.access, project.known_root, project.home.folders)
+    revision, needs, how = _revised(engine, parent, planned.alias, implementation, grants, source)
+    refuse_secrets({path: each for path, each in revision.files.items() if parent.get(path) != each})
+    # A contract that its author wrote may lock packages for its schema or properties too.
+    files = {
+        path: each
+        for path, each in revision.files.items()
+        if path != REQUIREMENTS or not way_of_calling(parent)
+    }
+    archive = with_schemas(engine, files | lock_for(packages, needs.packages))
+    with engine.observer.task("Vetting the new contract"):
+        report = admission.verdicts.vet(Candidate(archive, own=True))
+    return RevisedDraft(
+        **vars(planned.write(archive.files)),
+        changed=revision.changed,
+        added=revision.added,
+        has_new_schema=revision.has_new_schema,
+        problems=report.problems,
+        binding=["--impl", source.implementation, *Calling(how or None).flags(), *source.access.flags()],
+    )
+
+
+def _revised(
+    engine: LazyEngine,
+    parent: Mapping[str, bytes],
+    alias: Alias,
+    code: Implementation,
+    grants: Grants,
+    source: CodeSource,
+) -> tuple[Revision, CodeNeeds, str]:
+    """Also return what the code needs, and how it is called."""
+    if not way_of_calling(parent):
+        with probed(engine, code, grants) as probe:
+            facts = probe.describe()
+            how = code.calling.call or _likely_call(facts, input_members(parent))
+            if not (how and source.command):
+                if source.command:
+                    engine.observer.warn(f"{code.label} takes the whole input, so COMMAND was not run")
+                entrypoint = ReferenceCall(facts.module, str(code.function), how)
+                answer = TrialCaller(probe, how).call
+                return (
+                    Reviser(parent, alias, None).revision(entrypoint, answer, probe.needs, adds=False),
+                    probe.needs(),
+                    how,
+                )
+        code = code.called_with(Calling(how))
+    known = [example.input for example in read_examples(parent.get)]
+    with studied(engine, code, grants, source, known) as (study, _):
+        made = study.contract()
+        reviser = Reviser(parent, alias, made)
+        revision = reviser.revision(
+            made.entrypoint, study.caller.call, lambda: made.needs, adds=bool(source.command)
+        )
+    return revision, made.needs, made.entrypoint.how
+
+
+def _likely_call(facts: CodeFacts, members: list[str]) -> str:
+    """Empty for a function of the whole input."""
+    if not facts.function:
+        return STEPS if STEPS in members else KEYWORDS
+    names = [each.name for each in facts.function.parameters]
+    return "" if len(names) == 1 and names[0] not in members else KEYWORDS

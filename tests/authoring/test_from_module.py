@@ -1,0 +1,200 @@
+"""`init --from MODULE` and `fork --from`: a whole module under one contract, objects and all."""
+
+import json
+import sys
+from collections import deque
+from datetime import timedelta
+from types import ModuleType
+
+import pytest
+
+from symbolon_registry.engine.calls.meanings import marked, respelled
+from symbolon_registry.engine.hosts.calling import CallingError, Target, adapt, to_json
+from tests.support import write_files
+
+SHOP = """\
+import random
+from os import system
+
+
+def take(stock, item):
+    if stock.get(item, 0) < 1:
+        return False
+    stock[item] -= 1
+    return True
+
+
+def slug_of(text: str, max_length: int = 9) -> str:
+    return "-".join(text.lower().split())[:max_length]
+
+
+def minutes(span):
+    return span.total_seconds() / 60
+
+
+def dice(n: int):
+    return random.random()
+
+
+class Cart:
+    def __init__(self, owner):
+        self.owner, self._prices = owner, []
+
+    def add(self, price):
+        self._prices.append(price)
+
+    def copy(self):
+        other = Cart(self.owner)
+        other._prices = self._prices[:]
+        return other
+
+    @property
+    def grand_total(self):
+        return sum(self._prices)
+
+    def __len__(self):
+        return len(self._prices)
+
+
+def tax(cart):
+    return cart.grand_total * 2
+"""
+USE = """\
+from datetime import timedelta
+from shop import *
+take({"a": 2}, "a"), take({"a": 0}, "a"), minutes(timedelta(hours=1)), slug_of("A b c d e f g")
+cart = Cart("ann"); cart.add(10); other = cart.copy(); other.add(20); tax(other); tax(cart)
+"""
+PORT = """\
+export const slugOf = (text, maxLength = 9) =>
+  [...text.toLowerCase().split(/\\s+/).filter(Boolean).join("-")].slice(0, maxLength).join("");
+export class Cart {
+  #prices = [];
+  constructor(owner) { this.owner = owner; }
+  add(price) { this.#prices.push(price); }
+  copy() { const other = new Cart(this.owner); other.#prices = [...this.#prices]; return other; }
+  get grandTotal() { return this.#prices.reduce((a, b) => a + b, 0); }
+  get length() { return this.#prices.length; }
+}
+export const tax = (cart) => cart.grandTotal * 2;
+"""
+
+
+@pytest.fixture
+def shop():
+    module = ModuleType("shop")
+    exec(SHOP, vars(module))
+    return module
+
+
+def played(module, *steps):
+    return adapt(Target.find(module, ""), "steps", watches=True)({"steps": list(steps)})["results"]
+
+
+def test_an_object_is_observed_by_its_public_face_and_used_by_later_steps(shop):
+    assert played(
+        shop,
+        {"call": "Cart", "args": {"owner": "ann"}},
+        {"call": "add", "on": 0, "args": {"price": 3}},
+        {"call": "tax", "args": {"cart": {"$result": 0}}},
+    ) == [{"value": {"owner": "ann", "grand_total": 0, "__len__": 0}}, {"value": None}, {"value": 6}]
+
+
+def test_an_argument_is_made_and_a_change_to_it_is_seen(shop):
+    cart = {"$make": "Cart", "args": {"owner": "a"}, "then": [{"call": "add", "args": {"price": 4}}]}
+    assert played(
+        shop,
+        {"call": "tax", "args": {"cart": cart}},
+        {"call": "minutes", "args": {"span": {"$make": "timedelta", "args": [to_json(timedelta(hours=1))]}}},
+        {"call": "take", "args": {"stock": {"a": 1}, "item": "a"}},
+    ) == [{"value": 8}, {"value": 60}, {"value": True, "$changed": {"stock": {"a": 0}}}]
+    assert adapt(deque.pop, "q", "last")({"q": {"$make": "deque", "args": [[1]]}}) == {"last": 1}
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ({"call": "gone"}, "no function or class `gone`"),
+        ({"call": "slug_of", "args": {"text": "a", "glue": "-"}}, "`slug_of` has no parameter `glue`"),
+        ({"call": "system", "args": ["true"]}, "no function or class `system`"),
+        ({"call": "random.random"}, "no function or class"),
+        ({"call": "tax", "args": [{"$make": "builtins:open", "args": ["x"]}]}, "no `open`"),
+        ({"call": "tax", "args": [{"$result": 0}]}, "not the number of an earlier step"),
+    ],
+)
+def test_a_step_reaches_only_what_the_module_offers(shop, step, said):
+    with pytest.raises(CallingError, match=said):
+        played(shop, step)
+
+
+def test_an_upgrade_may_add_a_property_but_not_lose_one():
+    face = marked({"grandTotal": 1, "newer": 2}, [([], "object grandTotal newer")])
+    assert respelled(face, {"grand_total": 1}) == {"grand_total": 1}
+    assert respelled(face, {"grand_total": 1, "older": 3}) == {"grand_total": 1}
+
+
+def init(symbolon, *options):
+    write_files(symbolon.cwd, {"shop.py": SHOP, "use.py": USE})
+    return symbolon.result("init", "acme/shop", *options, "--", sys.executable, "use.py")
+
+
+@pytest.mark.slow
+def test_a_module_is_held_function_by_function_and_forked_after_a_change(symbolon):
+    made = init(symbolon, "--from", "shop.py")
+    path, coverage = made["path"], made["coverage"]
+    assert list(coverage["covered"]) == ["take", "slug_of", "minutes", "Cart", "tax"]
+    assert "changes from run to run" in coverage["left_out"]["dice"]
+    assert made["usable_calls"] == made["calls"]
+    assert "covers 5 of 6" in symbolon("show", path).text
+    assert "### slug\\_of" in symbolon("doc", path).text
+    assert "SlugOfResult" in symbolon("types", path, "--language", "python").text
+
+    write_files(symbolon.cwd, {"shop.py": SHOP.replace("= 9", "= 7").replace("def minutes", "def hours")})
+    report = symbolon.json("test", path, "shop", "--call", "steps", status=1)["result"]
+    failed = {check["name"] for check in report["checks"] if check["status"] == "failed"}
+    assert {name for name in failed if name.startswith("test_")} == {"test_slug_of", "test_minutes"}
+    assert "no function or class `minutes`" in json.dumps(report)
+    symbolon("test", path, "shop.py", "--call", "steps", "-k", "take")
+
+    forked = symbolon.result("fork", path, "acme/shop", "--from", "shop.py")
+    changes = {(each["old"], each["new"]) for each in forked["changed"]}
+    assert {('"a-b-c-d-e"', '"a-b-c-d"'), ("60.0", "`minutes` has gone")} <= changes
+    assert any(each["is_dropped"] and "minutes" in each["call"] for each in forked["changed"])
+    assert forked["forked_from"] == made["digest"]
+    symbolon("test", forked["path"], "shop.py", "--call", "steps")
+    assert "`minutes` has gone" in symbolon("diff", path, forked["path"]).text
+
+
+@pytest.mark.slow
+def test_a_port_in_camel_case_passes_and_used_takes_only_what_is_called(symbolon, program):
+    program("node")
+    made = init(symbolon, "--from", "shop", "--used", "--only", "slug_of,Cart,tax,dice")
+    assert (list(made["coverage"]["covered"]), made["coverage"]["left_out"]) == (
+        ["slug_of", "Cart", "tax"],
+        {},
+    )
+    write_files(symbolon.cwd, {"shop.mjs": PORT})
+    for name in ("Cart", "tax", "slug_of"):
+        symbolon("test", made["path"], "shop.mjs", "--call", "steps", "-k", name)
+
+
+@pytest.mark.slow
+def test_a_function_is_held_to_what_it_does_to_its_arguments(symbolon):
+    taking, taxing = init(symbolon, "--from", "shop.py:take")["path"], "contracts/acme/tax/versions/1"
+    symbolon("init", "acme/tax", "--from", "shop.py:tax", "--", sys.executable, "use.py")
+    assert len((symbolon.cwd / taking / "fixtures/seeds.jsonl").read_text().splitlines()) == 2
+    changed = SHOP.replace("stock[item] -= 1", "pass").replace(
+        "    return cart.g", "    cart.add(0)\n    return cart.g"
+    )
+    write_files(symbolon.cwd, {"shop.py": changed})
+    for path, name in ((taking, "take"), (taxing, "tax")):
+        assert "$changed" in symbolon("test", path, f"shop.py:{name}", "--call", "keywords", status=1).text
+    assert symbolon.result("fork", taking, "acme/shop", "--from", "shop.py:take")["changed"]
+
+
+@pytest.mark.slow
+def test_a_result_with_no_public_face_is_named_as_the_cause(symbolon):
+    write_files(symbolon.cwd, {"v.py": "class V: pass\ndef parse(text): return V()"})
+    command = sys.executable, "-c", "import v; v.parse('1'); v.parse('2')"
+    said = symbolon.error("init", "acme/v", "--from", "v.py:parse", "--", *command)["message"]
+    assert "returned a V, which cannot be turned into JSON" in said
