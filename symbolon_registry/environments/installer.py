@@ -32,9 +32,11 @@ OLDEST_PYTHON = "3.11"
 
 # A workspace's root ends uv's search for settings, even if a folder above it holds a project.
 _EMPTY_PROJECT = "[tool.uv.workspace]\nmembers = []\n"
-# These would choose other packages than the pins, another project, or what our interpreter imports.
+# These would choose other packages than the pins, another project, or what our interpreter imports,
+# or would rule out wheels, which are all that we install.
 _IGNORED = re.compile(
     r"PYTHON(?!HOME).*|UV_(CONSTRAINT|OVERRIDE|EXCLUDE|PROJECT|WORKING_DIR.*|NO_VERIFY_HASHES|CONFIG_FILE|NO_CONFIG)"
+    r"|UV_NO_BINARY.*"
 )
 _HASH = re.compile(r"--hash=(\S+)")
 _STRONG_HASHES = ("sha256", "sha384", "sha512")
@@ -45,6 +47,10 @@ _CAUSES = {
     r"hash mismatch": (
         "a file does not have the hash that is pinned",
         "the index serves other bytes than were locked; find out why before you lock them again",
+    ),
+    r"unsupported hash algorithm|invalid hash digest length": (
+        "the package index's links have a kind of hash that uv cannot read",
+        "have the index's operator switch its links to `#sha256=`",
     ),
     r"invalid peer certificate": (
         "the package index's certificate is not trusted",

@@ -73,6 +73,19 @@ def test_a_users_uv_toml_does_not_thin_the_lock(installer, index, tmp_path, sett
     assert locked(installer, "top") == ["base==1", "top==1"]
 
 
+def test_a_hash_that_uv_cannot_read_is_named(installer, index):
+    index.add("thing", "1")
+    index.list_files("thing", "sha1")
+    with pytest.raises(PackageError, match="kind of hash"):
+        locked(installer, "thing")
+
+
+def test_a_users_wish_for_source_builds_does_not_rule_out_wheels(installer, index, monkeypatch):
+    index.add("thing", "1")
+    monkeypatch.setenv("UV_NO_BINARY_PACKAGE", "thing")
+    assert locked(installer, "thing") == ["thing==1"]
+
+
 def test_uv_toml_can_keep_uv_offline(installer, index, tmp_path):
     index.add("cached", "1")
     index.add("other", "1")
