@@ -132,6 +132,8 @@ class EvidenceEntry(OpenModel):
     """Of the attestation's file."""
     key: KeyId
     """Who signed it, by the index's word. It only tells a reader what to fetch first."""
+    failed: bool = False
+    """It tells of a failure. This too only says what to fetch first."""
     publisher: Publisher | None = None
 
 

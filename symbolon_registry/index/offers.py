@@ -25,13 +25,15 @@ class AttestationFile:
     """Who signed it."""
     publisher: Publisher | None = None
     """Only a server knows it, and gives it to the index behind it."""
+    failed: bool = False
 
     def entry(self) -> EvidenceEntry:
         from symbolon_registry.index.offer_records import EvidenceEntry
 
         require_within(len(self.content), MAX_ATTESTATION_BYTES, "the attestation")
         entry = EvidenceEntry(digest=Digest.of(self.content), key=self.key)
-        return entry.model_copy(update={"publisher": self.publisher}) if self.publisher else entry
+        optional = {"publisher": self.publisher, "failed": self.failed}
+        return entry.model_copy(update={name: value for name, value in optional.items() if value})
 
 
 @dataclass(frozen=True)

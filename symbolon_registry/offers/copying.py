@@ -84,7 +84,8 @@ def _evidence_of(
         except InvalidEvidenceError as error:
             observer.warn(f"an attestation of {source} is not copied: {error.message}")
         else:
-            (passes if attestation.passed else failures).append(AttestationFile(content, attestation.key))
+            file = AttestationFile(content, attestation.key, failed=not attestation.passed)
+            (failures if file.failed else passes).append(file)
     if not passes:
         raise MalformedIndexError(f"{source} has no attestation of a pass, which every offer is made with")
     return passes, failures

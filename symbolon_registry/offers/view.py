@@ -104,15 +104,23 @@ def _evidence(offers: Offers, contract: Digest, implementation: Digest) -> Shown
         entries = offers.evidence(implementation)
     except _UNREADABLE:
         return None
-    chosen = _in_turns(
-        reversed(entries),
-        lambda entry: entry.publisher.token if entry.publisher else entry.key,
-        MOST_ATTESTATIONS_SHOWN,
-    )
+    # Failures go first, so that no number of later passes can push one off the page.
+    chosen = [
+        *_newest_of_each_sender([entry for entry in entries if entry.failed]),
+        *_newest_of_each_sender([entry for entry in entries if not entry.failed]),
+    ][:MOST_ATTESTATIONS_SHOWN]
     read = (_attestation(offers, contract, implementation, entry) for entry in chosen)
     sound = [each for each in read if each]
     sound.sort(key=lambda each: each.said.passed)
     return ShownEvidence(sound, len(entries), len(chosen) - len(sound))
+
+
+def _newest_of_each_sender(entries: list[EvidenceEntry]) -> list[EvidenceEntry]:
+    return _in_turns(
+        reversed(entries),
+        lambda entry: entry.publisher.token if entry.publisher else entry.key,
+        MOST_ATTESTATIONS_SHOWN,
+    )
 
 
 def _attestation(

@@ -48,7 +48,7 @@ def attest_offer(
     content = signed(run, key, engine.observer)
     if out:
         write_file(out, content)
-    found.held_by.attest(archive.digest, AttestationFile(content, key.public.id))
+    found.held_by.attest(archive.digest, AttestationFile(content, key.public.id, failed=not run.trial.ok))
     return replace(AttestResult.of(run, key.public.id, out), offer=found.offer.alias, index=found.route.name)
 
 

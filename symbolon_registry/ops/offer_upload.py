@@ -76,7 +76,9 @@ def accept_attestation(
 ) -> Digest:
     """Add a pass or a failure to an offer's evidence, as the holder of `token`. Returns the file's digest."""
     attestation = opened_about(content, contract, implementation)
-    file = AttestationFile(resealed(content), attestation.key, publisher_of(token))
+    file = AttestationFile(
+        resealed(content), attestation.key, publisher_of(token), failed=not attestation.passed
+    )
     offers.attest(implementation, file)
     return Digest.of(file.content)
 

@@ -1,6 +1,7 @@
 """What a release's page says of its offers and their evidence."""
 
 import re
+import threading
 
 import httpx
 import pytest
@@ -15,6 +16,8 @@ from symbolon_registry.index.offers import AttestationFile, Submission
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.index.records import Publisher
 from symbolon_registry.offers.view import MOST_ATTESTATIONS_SHOWN, MOST_OFFERS_SHOWN
+from symbolon_registry.ops import site_names
+from symbolon_registry.ops.catalog_view import CatalogReader
 from tests.server.offers import attestation, code
 from tests.server.pages import text_at
 from tests.servers import symbolon_server
@@ -43,7 +46,8 @@ class Shelf:
 
     def attest(self, archive, publisher=None, about=None, **options):
         content = attestation(self.key, about or archive, self.contract, **options)
-        self.offers.attest(archive.digest, file := AttestationFile(content, self.key.public.id, publisher))
+        file = AttestationFile(content, self.key.public.id, publisher, failed="failures" in options)
+        self.offers.attest(archive.digest, file)
         return file.entry().digest
 
     def text(self):
@@ -115,6 +119,41 @@ def test_a_flood_is_cut_short_and_hides_nobody_else(site):
     assert anns.startswith(" 1 failing attestation not all evidence is shown")
     assert (anns.count("says it"), "the one failure" in anns) == (MOST_ATTESTATIONS_SHOWN, True)
     assert f"perhaps failures: {32 - MOST_ATTESTATIONS_SHOWN} more" in anns
+
+
+def test_later_passes_cannot_push_a_failure_off_the_page(site):
+    shelf = Shelf(site, "outvoted")
+    archive = shelf.offer("ann/fast", ANN)
+    shelf.attest(archive, ANN, failures={"property:p": "the one failure"})
+    for number in range(MOST_ATTESTATIONS_SHOWN):
+        shelf.attest(archive, Publisher(token=f"{number}"), finished=f"204{number}-01-01T00:00:00Z")
+    assert "ann/fast@1 1 failing attestation" in shelf.text()
+
+
+def test_a_search_reads_only_the_lists_that_have_changed(site, monkeypatch):
+    quiet, busy = Shelf(site, "quiet"), Shelf(site, "busy")
+    quiet.offer("zed/old")
+    reader = CatalogReader(FileIndex(files := FolderFiles(site.folder)))
+    reader.view("zed/", 1)
+    busy.offer("zed/new")
+    paths, read = [], files.read
+    monkeypatch.setattr(files, "read", lambda path: paths.append(path) or read(path))
+    assert [hit.offer.alias for hit in reader.view("zed/n", 1).offers] == ["zed/new@1"]
+    assert [path for path in paths if quiet.contract.digest.hex in path or "quiet" in path] == []
+
+
+def test_a_search_does_not_wait_for_all_of_a_large_index(site, monkeypatch):
+    Shelf(site, "large").offer("yan/late")
+    files, may_go_on = FolderFiles(site.folder), threading.Event()
+    reader, paths = CatalogReader(FileIndex(files)), files.paths
+    monkeypatch.setattr(files, "paths", lambda folder: may_go_on.wait(10) and paths(folder))
+    with monkeypatch.context() as patch:
+        patch.setattr(site_names, "_MOST_SECONDS_OF_WAITING", 0)
+        view = reader.view("large", 1)
+    may_go_on.set()
+    assert ([card.listed.alias for card in view.cards], view.is_complete) == (["acme/large@1"], False)
+    view = reader.view("yan/late", 1)
+    assert (len(view.offers), view.is_complete) == (1, True)
 
 
 def test_every_one_of_more_offers_than_a_page_shows_can_be_reached(site, browser, symbolon):

@@ -170,7 +170,8 @@ def test_the_name_needs_its_namespace_and_evidence_needs_any_namespace(operator,
     assert refusal(put_attestation(server, None, GOOD, failure)) == (401, "authentication")
     for token in (bob, ann):  # To send another's file again is not to take it over.
         assert put_attestation(server, token["token"], GOOD, failure).status_code == 200
-    assert [each.publisher.token for each in offers.evidence(GOOD.digest)] == [ann["id"], bob["id"]]
+    listed = [(each.publisher.token, each.failed) for each in offers.evidence(GOOD.digest)]
+    assert listed == [(ann["id"], False), (bob["id"], True)]
 
 
 def test_a_token_with_no_namespace_only_reads(operator, server, key):
