@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
-from symbolon_registry.contract.changed_arguments import result_members
+from symbolon_registry.contract.changed_arguments import CHANGED, result_members
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.schema_tree import input_members, read_tree
 from symbolon_registry.contract.steps import NEW, STEPS, Scenario, Step
@@ -75,7 +75,21 @@ class AsFunction:
         if arguments:
             members = _by_name(answers, answers.alias, self.positions, arguments, members)
         output = whole_input(answers, note, (), members)
+        if isinstance(output, dict) and CHANGED in output:
+            _change(members, output[CHANGED])
+            output = {name: item for name, item in output.items() if name != CHANGED}
         return output.get(self.result) if self.result else output
+
+
+def _change(arguments: Mapping[str, Any], looks: Mapping[str, Any]) -> None:
+    """Do to the caller's lists and dicts what the code did to its copies of them."""
+    for name, look in looks.items():
+        argument = arguments.get(name)
+        if isinstance(argument, list) and isinstance(look, list):
+            argument[:] = look
+        elif isinstance(argument, dict) and isinstance(look, dict):
+            argument.clear()
+            argument.update(look)
 
 
 class AsClass:
@@ -86,6 +100,7 @@ class AsClass:
 
     def __init__(self, examples: Sequence[Scenario]) -> None:
         self._constructor = _longest([scenario.new for scenario in examples])
+        self._has_new = any(scenario.new is not None for scenario in examples)
         self._arguments: dict[str, list[Any]] = {}
         for step in (step for scenario in examples for step in scenario.steps):
             self._arguments.setdefault(step.call, []).append(step.args)
@@ -99,7 +114,7 @@ class AsClass:
         new = converted(answers, _by_name(answers, answers.alias, self._constructor, arguments, members))
         if note:
             note({NEW: new})
-        answers.play(so_far := Scenario(new))
+        answers.play(so_far := Scenario(new if new or self._has_new else None))
         lock = threading.Lock()
 
         def take_step(name: str, arguments: Sequence[Any], members: Mapping[str, Any]) -> Any:
@@ -110,6 +125,8 @@ class AsClass:
             with lock:
                 result = answers.play(longer := so_far.followed_by(step))[-1]
                 so_far = longer
+            if result.changed and isinstance(step.args, dict):
+                _change(dict(zip(step.args, arguments, strict=False)) | dict(members), result.changed)
             if result.raises:
                 raise rebuild_exception([result.raises], f"as {answers.alias} says of {name}")
             return result.value

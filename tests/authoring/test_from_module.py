@@ -194,7 +194,20 @@ def test_a_function_is_held_to_what_it_does_to_its_arguments(symbolon):
 
 @pytest.mark.slow
 def test_a_result_with_no_public_face_is_named_as_the_cause(symbolon):
-    write_files(symbolon.cwd, {"v.py": "class V: pass\ndef parse(text): return V()"})
-    command = sys.executable, "-c", "import v; v.parse('1'); v.parse('2')"
+    write_files(symbolon.cwd, {"v.py": "class V: pass\ndef parse(text): return int(text) and V()"})
+    command = sys.executable, "-c", "import v; v.parse('1'); v.parse('2'); v.parse('x')"
     said = symbolon.error("init", "acme/v", "--from", "v.py:parse", "--", *command)["message"]
     assert "returned a V, which cannot be turned into JSON" in said
+
+
+@pytest.mark.slow
+def test_a_function_that_changes_what_others_give_is_the_one_left_out(symbolon):
+    code = """\
+glue = "-"
+def join(a: str, b: str): return a + glue + b
+def use(mark: str): global glue; glue = mark; return len(mark)
+def twice(n: int): return 2 * n
+"""
+    write_files(symbolon.cwd, {"words.py": code})
+    coverage = symbolon.result("init", "acme/words", "--from", "words.py")["coverage"]
+    assert (list(coverage["covered"]), list(coverage["left_out"])) == (["join", "twice"], ["use"])

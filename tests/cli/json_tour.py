@@ -50,7 +50,8 @@ def _drafts(run, cwd):
     write_files(cwd, {"cases.csv": "text,words\none,1\none two,2\nthree,\n"})
     run("init", "acme/table", "--examples", "cases.csv", "--input", "text", "--output", "words")
     write_files(cwd, {"twice.py": "def twice(number: int) -> int:\n    return number * 2\n"})
-    run("init", "acme/twice", "--from", "twice.py:twice")
+    twice = run("init", "acme/twice", "--from", "twice.py:twice")["path"]
+    run("fork", twice, "acme/twice", "--from", "twice.py:twice")
 
 
 def _authoring(run, cwd):

@@ -5,7 +5,7 @@ it, and becomes an example only if it ends as it did before.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,8 +17,15 @@ from symbolon_registry.authoring.adopting.models import summary
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
 from symbolon_registry.authoring.adopting.properties import Agreement, reference_properties
 from symbolon_registry.authoring.adopting.reference import ReferenceCall, reference_files
-from symbolon_registry.authoring.adopting.replaying import ReplayedCalls, case_of, replayed
-from symbolon_registry.authoring.adopting.study import StudiedPiece, answered_anew, require_repeatable, study
+from symbolon_registry.authoring.adopting.replaying import ReplayedCalls, case_of, has_value, replayed
+from symbolon_registry.authoring.adopting.study import (
+    StudiedPiece,
+    UnsteadyError,
+    answered_anew,
+    require_repeatable,
+    spoils,
+    study,
+)
 from symbolon_registry.authoring.adopting.styles import Style
 from symbolon_registry.authoring.adopting.trials import TrialCaller
 from symbolon_registry.contract.changed_arguments import CHANGED, split_changes
@@ -33,6 +40,7 @@ from symbolon_registry.support.observer import Observer
 from symbolon_registry.support.text import plural, shorten
 
 _LONGEST_TITLE = 100
+_MOST_WITNESSES = 3
 _MOST_SEED_BYTES = 4 * MIB
 _INPUTS_OF_A_MODULE = 1000
 _FEWEST_INPUTS, _USUAL_INPUTS = 30, 200
@@ -77,7 +85,7 @@ class CodeStudy:
         answers = ((value, self.caller.call(value)) for value in known)
         recorded = self._recording.cases
         recorded += [case_of(value, replay) for value, replay in answers if not replay.fault]
-        if self._name and self._recording.unusable and not recorded:
+        if self._name and self._recording.unusable and all(case.raises for case in recorded):
             self._refuse_the_calls(calls)
         called = [(case, functions_in(case.input)) for case in recorded]
         for piece in self._style.pieces([case.input for case in recorded]):
@@ -105,7 +113,7 @@ class CodeStudy:
         if not name:
             raise CannotAdoptError(f"{self._probe.label} cannot go in: {error.message}", hint=error.hint)
         reasons = [each for each in self._recording.unusable if each.startswith(f"in `{name}`, ")]
-        was_used = any(name in functions_in(case.input) for case in self._recording.cases)
+        was_used = any(name in functions_in(each.input) and has_value(each) for each in self._recording.cases)
         self.leave_out({name: reasons[0].partition(", ")[2] if reasons and not was_used else error.message})
 
     def _is_covered(self, value: Any) -> bool:
@@ -117,29 +125,47 @@ class CodeStudy:
             "secret" in each for call in calls for each in (call.outcome, *call.arguments.values())
         )
         hint = "have the command pass a made-up value that is in no variable" if has_secret else None
-        raise CannotAdoptError(f"no call of {self._probe.label} can be an example: {reason}", hint=hint)
+        raise CannotAdoptError(
+            f"no call of {self._probe.label} that returns can be an example: {reason}", hint=hint
+        )
 
     def _keep_what_repeats(self) -> None:
-        """One function of a module may have changed what another gives, so each gets a second try."""
         self._probe.start_afresh(clock_ahead=True)
-        doubtful = []
-        for each in reversed(self._studied):
+        unsteady = {}
+        for each in self._studied[::-1]:
             try:
                 require_repeatable(self.caller, each)
             except CannotAdoptError as error:
-                if self._name:
-                    self._leave_out("", error)
-                doubtful.append(each)
-        for each in (each for each in doubtful if each in self._studied):
-            try:
+                if self._name or not isinstance(error, UnsteadyError):
+                    self._leave_out(each.piece.name, error)
+                else:
+                    unsteady[each.piece.name] = error.input
+        if steady_alone := [value for name, value in unsteady.items() if self._repeats_alone(name)]:
+            self._leave_out_spoilers(steady_alone[:_MOST_WITNESSES], unsteady.keys())
+
+    def _repeats_alone(self, name: str) -> bool:
+        """Give a module's function a second try in new processes: another may have changed what it gives."""
+        for place, each in enumerate(self._studied):
+            if each.piece.name == name:
+                try:
+                    self._probe.start_afresh(clock_ahead=False)
+                    self._studied[place] = answered_anew(self.caller, each)
+                    self._probe.start_afresh(clock_ahead=True)
+                    require_repeatable(self.caller, self._studied[place])
+                except CannotAdoptError as error:
+                    self.leave_out({name: error.message})
+                    return False
+                return True
+        return False
+
+    def _leave_out_spoilers(self, inputs: Sequence[Any], victims: Collection[str]) -> None:
+        """Find the functions after whose calls these `inputs` get other answers."""
+        self._probe.start_afresh(clock_ahead=False)
+        witnesses = [case_of(value, self.caller.call(value)) for value in inputs]
+        for each in [each for each in self._studied if each.piece.name not in victims]:
+            if spoils(self.caller, each, witnesses):
+                self.leave_out({each.piece.name: "it changes what other functions give afterwards"})
                 self._probe.start_afresh(clock_ahead=False)
-                self._studied[self._studied.index(each)] = anew = answered_anew(self.caller, each)
-                self._probe.start_afresh(clock_ahead=True)
-                require_repeatable(self.caller, anew)
-                if not anew.reads_clock and anew.recorded != each.recorded:  # COMMAND saw the old answers.
-                    raise CannotAdoptError("its result changes from run to run, or with earlier calls")
-            except CannotAdoptError as error:
-                self.leave_out({each.piece.name: error.message})
 
     def _note_needs(self) -> None:
         """Each process has loaded only what its own calls needed."""

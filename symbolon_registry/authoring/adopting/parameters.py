@@ -136,7 +136,8 @@ def _type_of(parameter: ParameterFacts, values: list[Any], keyword: str) -> Sche
     if has_default:
         values = [*values, default["value"]]
     if not parameter.type and all(value is None for value in values):
-        return UNKNOWN if not default else None if len(values) <= bool(has_default) else {"type": "null"}
+        was_seen = len(values) > bool(has_default)
+        return {"type": "null"} if was_seen else None if default else UNKNOWN
     if parameter.type:
         recipes = [each for each in values if is_recipe(each) and not parse_schema(parameter.type).fits(each)]
         declared = union([parameter.type, infer(recipes)]) if recipes else parameter.type

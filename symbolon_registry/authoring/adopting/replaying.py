@@ -35,6 +35,12 @@ def case_of(value: Any, replay: Replay) -> Case:
     return Case(value, replay.result, replay.raises, note, replay.seconds)
 
 
+def has_value(case: Case) -> bool:
+    """Whether any step of a scenario has returned."""
+    results = (Scenario.of(case.input) or Scenario()).results_in(case.output)
+    return any(not each.raises for each in results or ())
+
+
 def replayed(caller: TrialCaller, style: Style, calls: Sequence[SeenCall]) -> ReplayedCalls:
     recording, stopwatch = ReplayedCalls(), Stopwatch()
     distinct = list(
@@ -70,7 +76,9 @@ def _best_case(caller: TrialCaller, style: Style, seen: SeenInput) -> tuple[Case
     count, reason, value, replay = max(attempts, key=lambda attempt: attempt[0])
     scenario = Scenario.of(value) if len(seen.outcomes) > 1 else None
     if not scenario or replay.is_costly or (not count and not replay.fault):
-        return None, max(1, len(seen.outcomes)), reason
+        lone = Scenario.of(value) if replay.fault and len(seen.outcomes) == 1 else None
+        where = f"in `{lone.steps[0].call}`, " if lone and lone.steps else ""
+        return None, max(1, len(seen.outcomes)), where + reason
     count = count or len(seen.outcomes) // 2  # A fault does not say at which step it came.
     shorter = scenario.first(count).to_json()
     case, lost, _ = _best_case(caller, style, SeenInput(shorter, shorter, seen.outcomes[:count]))

@@ -45,6 +45,8 @@ class ScenarioBuilder:
         self._is_class = CONSTRUCTOR in routines
         self._lives: list[_Life] = []
         self._homes: dict[tuple[str, int], _Home] = {}
+        self._causes: dict[tuple[str, int], str] = {}
+        """Why an object cannot be made. Only its first call says."""
         self._alone: Counter[str] = Counter()
         self._any_new: Sequence[Any] | None = None
 
@@ -123,8 +125,8 @@ class ScenarioBuilder:
         """Start a scenario for an object that no recorded call has returned."""
         recipe, owner = call.receiver.get("made", {}), call.label.rpartition(".")[0]
         if MAKE not in recipe or not isinstance(recipe.get(ARGS), dict):
-            cause = call.receiver.get("opaque", "an object that could not be made")
-            raise UnusableCallError(f"`self` is {cause}, which is no data")
+            cause = self._causes.setdefault(call.instance, call.receiver.get("opaque", "what is no data"))
+            raise UnusableCallError(f"its object cannot be made again, since that takes {cause}")
         life = _Life([recipe[ARGS]] * 2) if self._is_class else _Life()
         on = None if self._is_class else 0
         steps = [Step(each.call, each.args, on) for each in steps_in_recipe(recipe)]

@@ -33,6 +33,14 @@ _SLOW_SECONDS = 0.02
 _CLOCK_ADVICE = "pass the time, seed or state as an argument, and sort what comes from a set"
 
 
+class UnsteadyError(CannotAdoptError):
+    """A call gave another result when it was made again."""
+
+    def __init__(self, message: str, value: Any) -> None:
+        super().__init__(message, hint=_CLOCK_ADVICE)
+        self.input = value
+
+
 @dataclass
 class StudiedPiece:
     piece: Piece
@@ -133,7 +141,7 @@ def require_repeatable(caller: trials.TrialCaller, found: StudiedPiece) -> None:
         before, after = case.raises or show(case.output), replay.raises or show(replay.result)
         change = f"{show(case.input):.200} gave {before:.100}, and then {after:.100}"
         if not replay.read_clock:
-            raise CannotAdoptError(f"its result changes from run to run: {change}", hint=_CLOCK_ADVICE)
+            raise UnsteadyError(f"its result changes from run to run: {change}", case.input)
         found.reads_clock, found.strategy = True, None
         found.recorded, found.generated = (
             [each for each in cases if each != case] for cases in (found.recorded, found.generated)
@@ -150,7 +158,19 @@ def answered_anew(caller: trials.TrialCaller, found: StudiedPiece) -> StudiedPie
     def anew(cases: Sequence[Case]) -> list[Case]:
         return _cases_of([(case.input, caller.call(case.input)) for case in cases])
 
-    return replace(found, recorded=anew(found.recorded), generated=anew(found.generated), tried=[])
+    recorded = [case for case in anew(found.recorded) if case in found.recorded]  # As COMMAND saw them.
+    if len(recorded) < len(found.recorded) / 2:
+        raise CannotAdoptError("its result changes from run to run, or with earlier calls")
+    return replace(found, recorded=recorded, generated=anew(found.generated), tried=[])
+
+
+def spoils(caller: trials.TrialCaller, found: StudiedPiece, others: Sequence[Case]) -> bool:
+    """Whether a call of this piece changes what the `others` give, as one that sets a locale does."""
+    for case in [*found.cases, *found.tried[:_MOST_GENERATED]]:
+        caller.call(case.input)
+        if not all(_ends_alike(other, caller.call(other.input)) for other in others):
+            return True
+    return False
 
 
 def _ends_alike(case: Case, replay: Replay) -> bool:

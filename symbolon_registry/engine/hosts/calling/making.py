@@ -17,6 +17,7 @@ import decimal
 import enum
 import fractions
 import functools
+import json
 import operator
 import os
 import pathlib
@@ -88,7 +89,7 @@ class Maker:
             return value if annotation is EMPTY else from_json(value, annotation)
         built = self._made(value) if _is_recipe(value) else from_json(self._made(value), annotation)
         if self._watches:
-            self._watched[id(value)] = built, _look_of(built, [], ())
+            self._watched[id(value)] = built, _print_of(built)
         return built
 
     def changes(self, arguments: Any, meanings: list[Any], path: tuple[Any, ...]) -> dict[str, Any]:
@@ -98,7 +99,7 @@ class Maker:
             # The member for `*args` or `**kwargs` holds several arguments.
             parts = [value] if id(value) in self._watched else _inside(value)
             watched = [self._watched[id(part)] for part in parts if id(part) in self._watched]
-            if any(_look_of(built, [], ()) != before for built, before in watched):
+            if any(_print_of(built) != before for built, before in watched):
                 look = _look_of(self._as_built(value), meanings, (*path, CHANGED, str(name)))
                 changed[str(name)] = None if look is _UNSEEN else look
         self._watched.clear()
@@ -198,6 +199,12 @@ def _is_recipe(value: Any) -> bool:
 
 def _inside(value: Any) -> Any:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def _print_of(argument: Any) -> str:
+    """Spell its look as text, in which a NaN equals itself."""
+    look = _look_of(argument, [], ())
+    return "" if look is _UNSEEN else json.dumps(look, sort_keys=True)
 
 
 def _look_of(argument: Any, meanings: list[Any], path: tuple[Any, ...]) -> Any:

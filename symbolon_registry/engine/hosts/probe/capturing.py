@@ -131,11 +131,10 @@ def _standard_parts(value: Any) -> tuple[str, list[Any]] | None:
     kind = type(value)
     if isinstance(value, pathlib.PurePath):
         return "Path" if isinstance(value, pathlib.Path) else "PurePath", [value.as_posix()]
+    # A subclass of a date, or a zone with rules, is tried as the plain one. The replay shows if that will do.
+    if isinstance(value, datetime.date):
+        kind = next(base for base in kind.__mro__ if base in FROM_TEXT.values())
     if kind in FROM_TEXT.values():
-        if isinstance(value, datetime.datetime) and not isinstance(
-            value.tzinfo, (type(None), datetime.timezone)
-        ):
-            raise _OpaqueError("a datetime whose zone has rules of its own")
         if kind.__name__ == "Decimal" and not value.is_finite():
             raise _OpaqueError("a Decimal that is not finite")
         return kind.__name__, [to_json(value)]
