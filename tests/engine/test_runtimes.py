@@ -207,6 +207,8 @@ def test_a_workspace_gives_its_hoisted_packages_and_nothing_else(symbolon, folde
     (top / "node_modules/b").symlink_to("../packages/b")
     member = top / "packages/a"
     symbolon("test", folder, "old:run", *ONE, cwd=member)
+    write_files(top, {"packages/b/package.json": '{"main": "kept"}', "packages/a/uses.mjs": "import 'b'"})
+    assert "--allow-read" in symbolon.error("test", folder, "uses.mjs:run", cwd=member)["hint"]
     for path in ("node_modules/.cache/kept", "node_modules/b/kept", "package.json"):
         write_files(member, {"nosy.cjs": f"require('fs').readFileSync('{top / path}')"})
         assert "EACCES" in symbolon.error("test", folder, "nosy.cjs:run", cwd=member)["message"]

@@ -10,6 +10,7 @@ from symbolon_registry.engine.calls.drivers.hosted import CallChoice, HostedDriv
 from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.hosts import python_host
 from symbolon_registry.engine.implementation import TYPESCRIPT, folder_with_package
+from symbolon_registry.support.errors import GrantAdvice
 
 _HOST = Path(python_host.__file__).with_name("node_host.mjs")
 
@@ -18,6 +19,12 @@ class NodeDriver(HostedDriver):
     def _load_advice(self, cause: str) -> str | None:
         if "Unknown file extension" in cause or "strip-only mode" in cause:
             return "run `npm install --save-dev tsx`; without it, Node must be one that can strip these types"
+        # Node has found the package's folder, and takes an unreadable package.json for a missing one.
+        if "Cannot find package '/" in cause:
+            return GrantAdvice(
+                "the sandbox hides a workspace's other members, and any package that a link leads to outside"
+                " the project; give --allow-read its folder"
+            )
         return None
 
 
