@@ -16,7 +16,7 @@ from markdown_it.token import Token
 _HTML_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"']+)["']""")
 _HTML_LINK = re.compile(r"""\s(?:href|src)=["']([^"']+)["']""", re.IGNORECASE)
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
 """How a footnote starts on GitHub."""
 
 
@@ -24,7 +24,7 @@ def markdown_parser(*, html: bool) -> MarkdownIt:
     """Make a parser of CommonMark with tables, in which a footnote is text and defines no link."""
 
     def reference_unless_footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-        is_footnote = FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line])
+        is_footnote = _FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line])
         return not is_footnote and reference(state, line, end, silent)
 
     parser = MarkdownIt("commonmark", {"html": html}).enable("table")

@@ -14,7 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from symbolon_registry.document.blocks import FOOTNOTE, Link, anchor_of, markdown_parser
+from symbolon_registry.document.blocks import Link, anchor_of, markdown_parser
 from symbolon_registry.document.files import path_of
 from symbolon_registry.document.model import INDEX, Part
 from symbolon_registry.document.parts import INNER_LABEL, LABEL
@@ -23,6 +23,7 @@ from symbolon_registry.server.prose import LONGEST_PROSE, rank_headings, rendere
 MOST_FILES = 200
 _RANK_OF_TITLE, _RANK_OF_PART = 3, 5
 _HTML_ANCHOR = re.compile(r"""<a\s+(?:id|name)=["']([^"']{1,200})["']\s*/?>(?:</a>)?""", re.IGNORECASE)
+_NOTE_MARK = re.compile(r"\[\^([^\]\s]{1,100})\](:?)")
 
 
 def _html_anchor(state: StateInline, silent: bool) -> bool:
@@ -35,8 +36,28 @@ def _html_anchor(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _footnote(state: StateInline, silent: bool) -> bool:
+    """A rule for markdown-it, which links `[^1]` to `[^1]: …`. With no such note, it stays text."""
+    match = _NOTE_MARK.match(state.src, state.pos, state.posMax)
+    if silent or not match or match[1].lower() not in state.env["footnotes"]:
+        return False
+    anchor, mark = f"footnote-{match[1].lower()}", f"<sup>{escape(match[1])}</sup>"
+    if match[2] and state.src[state.pos - 1 : state.pos] in ("", "\n"):
+        state.push("html_inline", "", 0).content = "<br>" if state.pos else ""
+        state.push("anchor", "", 0).content = anchor
+        state.push("html_inline", "", 0).content = mark
+        state.pos = match.end()
+    else:
+        state.push("link_open", "a", 1).attrs = {"href": f"#{quote(anchor)}"}
+        state.push("html_inline", "", 0).content = mark
+        state.push("link_close", "a", -1)
+        state.pos = match.start(2)
+    return True
+
+
 _PARSER = markdown_parser(html=False).disable("image")
 _PARSER.inline.ruler.before("emphasis", "html_anchor", _html_anchor)
+_PARSER.inline.ruler.after("link", "footnote", _footnote)
 
 
 class DocumentHtml:
@@ -58,7 +79,9 @@ class DocumentHtml:
         return f"#{quote(place)}" if place in self._ids else f"{self._files_url}/{quote(part.file)}"
 
     def _parsed(self, path: str, text: str) -> list[Token]:
-        tokens = _PARSER.parse(text[:LONGEST_PROSE])
+        text = text[:LONGEST_PROSE]
+        marks = (_NOTE_MARK.match(line.lstrip()) for line in text.splitlines())
+        tokens = _PARSER.parse(text, {"footnotes": {mark[1].lower() for mark in marks if mark and mark[2]}})
         rank_headings(tokens, _RANK_OF_TITLE if path == INDEX else _RANK_OF_PART)
         earlier = Counter[str]()
         for before, token in pairwise(tokens):
@@ -115,12 +138,12 @@ def _html(content: str) -> Token:
 
 
 def _with_a_line_for_each_label(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Break a paragraph before each label, such as `Pre:`, and each footnote. Markdown would run them on."""
+    """Break a paragraph before each label, such as `Pre:`. Markdown would run them on."""
     for place, token in enumerate(tokens):
         if token.type == "softbreak":
             # A label in bold is spread over a few tokens.
             start = "".join(each.content for each in tokens[place + 1 : place + 6] if each.type == "text")
-            yield _html("<br>\n") if LABEL.match(start) or FOOTNOTE.match(start) else token
+            yield _html("<br>\n") if LABEL.match(start) else token
         elif token.type == "text":
             first, *others = INNER_LABEL.sub(lambda found: found[0].strip() or "\n", token.content).split(
                 "\n"

@@ -126,6 +126,8 @@ def test_a_part_is_found_by_any_spelling(site):
     [
         ("**Pre:** a\nwrapped\n**Result:** b", "a\nwrapped<br>\n<strong>Result:"),
         ("Kind: query. Pre: `a Result: b`", "query.<br>\nPre: <code>a Result: b</code>"),
+        ("a[^N] [^a-z]\n\n[^n]: b", 'a<a href="#doc-footnote-n"><sup>N</sup></a> [^a-z]'),
+        ("[^1]: a\n[^<b>]: b", 'a\n<br><span id="doc-footnote-&lt;b&gt;"></span><sup>&lt;b&gt;</sup> b'),
         ("# A\n# A\n[second](#a-1)", '<a href="#doc-a-1">'),
         ("# Files\n[own](#files)", '<a href="#doc-files">'),
         ("[out](../../x) [far](//example.org) [port](ftp://a)", ">out far port<"),
