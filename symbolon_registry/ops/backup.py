@@ -36,8 +36,8 @@ from symbolon_registry.support.strict_json import dump_json
 from symbolon_registry.support.text import hide_passwords, plural
 
 _CONFIG = "config/config.toml"
-_KEY = "secrets/keys/signing.pem"
-_SECRETS = ("secrets/credentials.json", _KEY, "secrets/keys/signing.pub")
+_KEYS = {"secrets/keys/signing.pem": "a signing key", "secrets/keys/log.pem": "a key that signs logs"}
+_SECRETS = ("secrets/credentials.json", *_KEYS, "secrets/keys/signing.pub", "secrets/keys/log.pub")
 _MOST_NAMED = 3
 _ALIAS_OR_ARCHIVE = re.compile(r"aliases/.+\.json|archives/[0-9a-f]{64}")
 _LOCAL_LOG = f"local/{layout.LOG}"
@@ -185,8 +185,8 @@ def _only_in_backup(
                 continue  # Later files take their place, and the lists show whether anything is lost.
             if entry.path.startswith("archives/"):
                 archives.add(Digest(entry.digest))
-            elif entry.path == _KEY:
-                yield "a signing key"
+            elif entry.path in _KEYS:
+                yield _KEYS[entry.path]
             elif entry.path not in written:
                 yield entry.path
             elif entry.path == _CONFIG and not with_secrets:

@@ -250,3 +250,9 @@ def test_a_bundle_replaces_only_a_bundle(backup, symbolon):
     symbolon("backup", "verify", backup)
     for _ in range(2):
         symbolon("bundle", "export", "pins.bundle")
+
+
+def test_the_key_that_signs_logs_is_among_the_secrets(backup, symbolon, new_user):
+    symbolon("backup", "create", backup, "--with-secrets")
+    (other := new_user("other"))("backup", "restore", backup)
+    assert (other.home / "keys/log.pem").read_bytes() == (symbolon.home / "keys/log.pem").read_bytes()
