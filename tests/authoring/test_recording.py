@@ -122,6 +122,12 @@ def test_a_secret_is_in_no_event_even_if_the_program_sets_it(monkeypatch, value)
     ("name", "value", "text", "is_secret"),
     [
         ("DATABASE_URL", "postgres://shop:hunter22@db/shop", "hunter22", True),
+        ("DATABASE", "Server=db;User Id=shop;Password=hunter22;", "hunter22", True),
+        ("RATES_URL", "https://rates.example/v1?base=EUR&api_key=hunter22", "hunter22", True),
+        ("SSHPASS", "hunter22", "hunter22", True),
+        ("TS_AUTHKEY", "hunter22", "hunter22", True),
+        ("API_TOKENS", "hunter22,hunter23", "hunter23", True),
+        ("MAX_TOKENS", "4096", "4096", False),
         ("CARD_PIN", "4821", "[4821]", True),
         ("CARD_PIN", "4821", "148210", False),
         ("USE_AUTH", "true", "true", False),

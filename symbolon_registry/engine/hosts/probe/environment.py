@@ -9,7 +9,9 @@ import re
 from urllib.parse import quote, unquote
 
 _SECRET_NAME = re.compile(
-    r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY|ACCESSKEY|PRIVATEKEY)(?![A-Z])"
+    r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|TOKEN(?![A-Z])"
+    r"|(API|ACCESS|PRIVATE|AUTH|APP|MASTER|SIGNING|LICENSE)KEYS?(?![A-Z])|(SSH|DB|MAIL|SMTP)PASS(?![A-Z])"
+    r"|(API|ACCESS|AUTH)_TOKENS"
     r"|(?<![A-Z])(KEYS?|PASS|PW|PAT|PIN|AUTH|AUTHORIZATION|BEARER|JWT|COOKIE|CREDS|DSN|SALT|WEBHOOK)(?![A-Z])"
     r"|[_A-Z]_PWD$|CONNECTION_?STRING"
 )
@@ -19,6 +21,8 @@ _SETTING_NAME = re.compile(
 )
 _SWITCHES = ("true", "false", "none", "null")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+# As in a URL's query, or a database's connection string.
+_SECRET_PARAMETER = re.compile(r"(?i)(?:password|[;&?]pwd|secret|token|api_?key)=([^&;\s]+)")
 _SHORTEST = 4
 _SHORTEST_WITHIN_A_WORD = 8
 
@@ -45,6 +49,7 @@ class EnvironmentSecrets:
 def _secrets_in(name: str, value: str) -> list[str]:
     """A variable's name makes all of it secret. Under any name, a URL's password is."""
     found = [form for password in _URL_PASSWORD.findall(value) for form in (password, unquote(password))]
+    found += [form for secret in _SECRET_PARAMETER.findall(value) for form in (secret, unquote(secret))]
     if _SECRET_NAME.search(name.upper()) and not _SETTING_NAME.search(name.upper()):
         # It may list several, or have a word such as "Bearer" in front.
         parts = re.split(r"[,\s]+", value)
