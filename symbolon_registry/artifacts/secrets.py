@@ -17,26 +17,33 @@ _KEYS = (
     rb"---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\r?\n",
     rb"PuTTY-User-Key-File-\d: \w",
     rb"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    # A JSON Web Key is private if it has the member `d`, before or after `kty`.
+    rb'"kty"[^{}]{0,4000}?"d"\s*:\s*"[\w-]{43}',
+    rb'"d"\s*:\s*"[\w-]{43}[^{}]{0,4000}?"kty"',
 )
 _TOKENS = {
     "a Symbolon token": rb"symbolon_(?=[\w-]{0,42}[A-Z])[\w-]{43}(?![\w-])",
-    "a GitHub token": rb"g(?:h[pousr]_[A-Za-z0-9]{36}|ithub_pat_\w{50})",
-    "a GitLab token": rb"gl(?:pat|dt|rt|ptt)-[\w-]{20}",
+    "a GitHub token": rb"g(?:h[pousr]_[A-Za-z0-9]{36}|hs_\d+_eyJ[\w.-]{36}|ithub_pat_\w{50})",
+    "a GitLab token": rb"gl(?:pat|oas|dt|rtr?|cbt|ptt|ft|imt|agent|wt|soat|ffct)-[\w-]{20}",
+    "a GitLab runner's token": rb"GR1348941[\w-]{20}",
     "an AWS access key": rb"A[KS]IA(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}(?![A-Za-z0-9+/])",
     "an AWS secret key": rb"(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY)[\"' ]*[=:][\"' ]*"
     rb"(?![\w+/]{30}EXAMPLEKEY)[A-Za-z0-9+/]{40}",
     "an Azure storage key": rb"AccountKey=[A-Za-z0-9+/]{86}==",
+    "an Azure client secret": rb"~(?<=[\w~.-]{3}\dQ~)(?<![\w~.-]{7})[\w~.-]{31,34}(?![\w~.-])",
     "a Google API key": rb"AIza[\w-]{35}(?![\w+/-])",
     "a Google client secret": rb"GOCSPX-[\w-]{28}",
-    "a Slack token": rb"xox[abeprs]-\d+-[A-Za-z0-9-]{10}",
-    "a Slack webhook": rb"hooks\.slack\.com/services/T\w+/B\w+/\w{20}",
+    "a Google access token": rb"ya29\.[\w.-]{50}",
+    "a Slack token": rb"x(?:ox[abeprs]|app)-\d+-[A-Za-z0-9-]{10}",
+    "a Slack webhook": rb"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/){2,3}\w{20}",
     "a Stripe key": rb"[sr]k_live_[A-Za-z0-9]{20}",
     "a SendGrid key": rb"SG\.[\w-]{22}\.[\w-]{43}",
     "a PyPI token": rb"pypi-AgE[\w-]{50}",
     "an npm token": rb"npm_[A-Za-z0-9]{36}",
-    "a Docker token": rb"dckr_pat_[\w-]{27}",
+    "a Docker token": rb"dckr_[po]at_[\w-]{27}",
+    "a DigitalOcean token": rb"do[opr]_v1_[a-f0-9]{64}",
     "a Hugging Face token": rb"hf_[A-Za-z0-9]{34}(?!\w)",
-    "a Vault token": rb"hvs\.[\w-]{24}",
+    "a Vault token": rb"hv[sbr]\.[\w-]{24}",
     "an Anthropic or OpenAI key": rb"sk-(?:(?:ant|proj|svcacct|admin)-[\w-]{40}|[A-Za-z0-9]{20}T3BlbkFJ)",
 }
 _BINARY_KEY = rb"(?s)\x30(?:[\x20-\x7f]|\x81.|\x82..)\x02\x01[\x00\x01\x03][\x02\x04\x30]"
@@ -61,4 +68,5 @@ def secrets_in(content: bytes) -> Iterator[tuple[str, int]]:
 def _starts_a_word(content: bytes, position: int) -> bool:
     """Whether no letter or digit comes just before, other than that of an escape such as `\\n` or `%3D`."""
     before = content[max(position - 3, 0) : position]
-    return not before[-1:].isalnum() or bool(re.search(rb"(\\[nrt]|%[0-9A-Fa-f]{2})$", before))
+    is_joined = before[-1:].isalnum() and content[position : position + 1].isalnum()
+    return not is_joined or bool(re.search(rb"(\\[nrt]|%[0-9A-Fa-f]{2})$", before))

@@ -364,9 +364,10 @@ def _binding(spec: str, calling: Calling, access: Access, root: Path) -> Binding
     implementation = parse_implementation(spec, Path.cwd() if os.path.exists(file) else root, calling.call)
     implementation.called_with(calling)
     words = [rebased(word) for word in implementation.command]
-    refuse_password(words)
+    one_word = without_login(f"{rebased(file)}{colon}{function}")
+    refuse_password(words or [one_word])
     return Binding(
-        words if len(words) > 1 else without_login(f"{rebased(file)}{colon}{function}"),
+        words if len(words) > 1 else one_word,
         calling.call,
         dict(calling.raises),
         access.python and _python_for_project(access.python, root),

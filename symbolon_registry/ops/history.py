@@ -1,9 +1,13 @@
 """`index log` and `push --all`: reading an index's log, and copying it whole."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.artifacts.kinds import PINNED_KINDS
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
+from symbolon_registry.config.urls import place_of
 from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.log.changes import ADD, YANK
@@ -12,7 +16,8 @@ from symbolon_registry.index.log.kinds import OFFER_LISTS, RELEASE_LISTS, list_f
 from symbolon_registry.index.log.reader import LogReader
 from symbolon_registry.index.log.snapshot import LogSnapshot
 from symbolon_registry.index.protocol import Index
-from symbolon_registry.resolve import Indexes, Route
+from symbolon_registry.project.leaks import refuse_secrets_in_store
+from symbolon_registry.resolve import Indexes, Resolver, Route
 from symbolon_registry.support.errors import NotFoundError, UnsupportedError, UsageError
 
 
@@ -108,16 +113,33 @@ def release_history(index: Index, alias: Alias) -> list[LoggedWrite]:
     return [*map(_write_of, index.log.history(log, layout.releases_path(alias.id), alias))]
 
 
-def mirror(indexes: Indexes, source: str, index: str) -> Mirrored:
+def mirror(resolver: Resolver, source: str, index: str, allowed_secrets: Sequence[Path] = ()) -> Mirrored:
     """Copy to `index` all that the log of `source` has beyond its own."""
+    indexes = resolver.indexes
     original, copy = indexes.routes.find(source), indexes.routes.find(index)
     if original.location == copy.location:
         raise UsageError(f"`{source}` and `{index}` are the same place", hint="give --index another one")
     if (target := index_with_log(indexes, copy)).files.paths("") is None:
         hint = "give --index the folder or bucket behind it"
         raise UsageError(f"{target.url} cannot take another index's log over HTTP", hint=hint)
+    if place_of(original.location) == place_of(indexes.routes.local.location):
+        # What is in `local` leaves this machine for the first time.
+        for archive in _archives_beyond(index_with_log(indexes, original), target):
+            refuse_secrets_in_store(resolver.store, archive, _name_of(archive), allowed_secrets)
     with indexes.observer.task(f"Copying {original.name}"):
         return Mirrored(copy.name, original.name, target.copy_from(index_with_log(indexes, original)))
+
+
+def _archives_beyond(original: FileIndex, copy: FileIndex) -> Iterator[Archive]:
+    for path in filter(layout.is_in_layout, original.files.paths(layout.BLOBS) or ()):
+        if not copy.files.exists(path) and (body := original.files.read(path)):
+            digest = Digest.from_hex(path.removeprefix(layout.BLOBS))
+            yield Archive.verified(body, expected=digest, source=original.url)
+
+
+def _name_of(archive: Archive) -> str:
+    """An offer's archive does not hold its name."""
+    return archive.identity.alias if archive.kind in PINNED_KINDS else f"the offer {archive.digest.short}"
 
 
 def index_with_log(indexes: Indexes, route: Route) -> FileIndex:

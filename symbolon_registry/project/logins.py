@@ -3,14 +3,23 @@
 A binding names its service without `user:password@`. That lies among the user's credentials, under the URL.
 """
 
+import os
 import re
 from collections.abc import Sequence
 from urllib.parse import quote, unquote, urlsplit
 
+from symbolon_registry.artifacts.secrets import secrets_in
 from symbolon_registry.config.credentials import read_tokens, save_token
 from symbolon_registry.engine.implementation import is_url
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.support.errors import UsageError
+
+_NO_VARIABLE = r"(?!\$\{?[A-Z_][A-Z0-9_]*\b)"
+# People leave `/` and `#` in a password unescaped, so whatever is no port counts as one.
+_PASSWORD_BEFORE_HOST = rf"://[^/:@\[\s]*:(?!\d+[/?#\s]){_NO_VARIABLE}.+@"
+_PASSWORD_IN_QUERY = (
+    rf"://.*[?&;](?i:[\w-]*(?:password|passwd|pwd|secret|token|api[_-]?key))={_NO_VARIABLE}[^&]"
+)
 
 
 def without_login(impl: str) -> str:
@@ -39,10 +48,13 @@ def with_saved_login(project: ProjectFolder, impl: str | list[str]) -> str | lis
     return impl.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1) if colon else impl
 
 
-def refuse_password(command: Sequence[str]) -> None:
-    """Raise if a word of a binding's command holds a URL with a password."""
-    if any(re.search(r"://[^/:@]*:[^/]+@", word) for word in command):
-        hint = "have the command read it from a variable, and name that with --pass-env"
-        raise UsageError(
-            "the command holds a URL's password, which must not go into the project file", hint=hint
-        )
+def refuse_password(words: Sequence[str]) -> None:
+    """Raise if a binding's command or URL, as it would be written, holds a password or a token."""
+    for word in words:
+        has_password = re.search(_PASSWORD_BEFORE_HOST, word) or re.search(_PASSWORD_IN_QUERY, word)
+        if has_password or any(secrets_in(os.fsencode(word))):
+            raise UsageError(
+                "--impl holds a password or a token, which must not go into the project file",
+                hint="have a command read it from a variable, and name that with --pass-env;"
+                " for a service, write user:password@host, with %2F, %3F and %23 for `/`, `?` and `#`",
+            )

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from symbolon_registry.artifacts.secrets import secrets_in
 from symbolon_registry.project.ignore_rules import ignored_files
+from symbolon_registry.project.logins import refuse_password
 from tests import servers
 from tests.support import BUNDLED, EXAMPLES, REFERENCE, write_contract, write_files
 
@@ -136,6 +137,7 @@ def test_an_offer_with_a_secret_is_neither_made_nor_copied(symbolon, sandbox):
     symbolon("offer", "code", "--as", "ann/words", "--allow-secret", "code/key.pem")
     refusal = symbolon.error("push", "acme/words", "--index", "./index", "--with-offers")
     assert "the offer ann/words@1" in refusal["message"]
+    assert "the offer" in symbolon.error("push", "--all", "--from", "local", "--index", "./mirror")["message"]
 
 
 @pytest.mark.slow
@@ -156,3 +158,61 @@ def test_publish_gives_the_warnings_of_validate(symbolon):
     warnings = symbolon.result("validate", folder)["contracts"][0]["warnings"]
     assert warnings
     assert warnings[0] in symbolon("publish", folder).stderr
+
+
+@pytest.mark.parametrize(
+    ("start", "length"),
+    [
+        *((f"gl{kind}-", 20) for kind in ("oas", "rtr", "cbt", "ft", "imt", "agent", "wt", "soat", "ffct")),
+        ("GR1348941", 20),
+        ("ghs_123456_eyJ", 300),
+        ("xapp-1-", 80),
+        ("https://hooks.slack.com/triggers/T01/234/", 32),
+        ("dckr_oat_", 32),
+        ("hvb.", 140),
+        ("ya29.", 160),
+        ("dop_v1_", 64),
+        ("a.B8Q~", 34),
+        ('{"kty": "OKP", "d": "', 43),
+    ],
+)
+def test_each_form_of_a_vendors_token_is_found(start, length):
+    assert [line for _, line in secrets_in(f"\nsecret={start}{('a1f' * 100)[:length]}'".encode())] == [2]
+
+
+def test_a_json_web_key_is_a_secret_only_with_its_private_part():
+    number = "aB3" * 15
+    assert list(secrets_in(f'{{"d": "{number}",\n"kty": "EC"}}'.encode())) == [("a private key", 1)]
+    assert not list(secrets_in(f'[{{"kty": "EC", "x": "{number}"}}, {{"d": "{number}"}}]'.encode()))
+
+
+def test_a_mirror_of_local_is_looked_at_before_it_is_made(symbolon):
+    symbolon.publish("acme/words@1", "--allow-secret", "key.pem", files={"key.pem": PEM})
+    mirror = ("push", "--all", "--from", "local", "--index", "./mirror")
+    assert symbolon.error(*mirror)["message"].startswith("acme/words@1: key.pem:1")
+    assert not (symbolon.cwd / "mirror").exists()
+    symbolon(*mirror, "--allow-secret", "key.pem")
+    symbolon(*mirror)
+
+
+@pytest.mark.parametrize(
+    "impl",
+    [
+        "http://me:#hunter2@localhost/run",
+        "http://me:/hunter2@localhost/run",
+        "http://localhost/run?v=1&api_key=hunter2",
+        "env DB=postgres://me:hunter/2@db/x true",
+        "env DB=jdbc:mysql://db/x?password=hunter2 true",
+        f"env REPO=https://{TOKEN}@host/x true",
+    ],
+    ids=range(6),
+)
+def test_a_binding_with_a_secret_is_refused(symbolon, impl):
+    error = symbolon.error("add", "core/slugify@1", "--impl", impl, status=2)
+    assert "must not go into the project file" in error["message"]
+    assert not list(symbolon.cwd.glob("*.toml"))
+
+
+def test_a_binding_may_name_a_variable_or_have_an_at_sign_in_its_path():
+    refuse_password(["sh", "-c", "run postgres://me:${DB_PASSWORD}@db/x?token=$TOKEN"])
+    refuse_password(["http://localhost:8000/@acme/slug@1?max_tokens=5&key=name", "http://[::1]:80/a@1"])

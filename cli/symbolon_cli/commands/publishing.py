@@ -61,7 +61,7 @@ def push(
 ) -> "Answer[ops.publish.PublishResult | ops.history.Mirrored]":
     """Copy releases to an index, with their signatures."""
     if everything and source and index and not refs:
-        copied = ops.history.mirror(app.session.indexes, source, index)
+        copied = ops.history.mirror(app.session.resolver, source, index, allowed_secrets)
         what = "1 new entry" if copied.entries == 1 else f"{copied.entries:,} new entries"
         return Answer(copied, [[good("Copied"), f" {what} from {copied.source} to {copied.index}"]])
     if everything or source or not refs:
