@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import cache
+from functools import cache, wraps
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypedDict
@@ -337,3 +337,8 @@ def test_an_attestation_says_how_the_code_was_called_and_is_rerun_so(symbolon):
     rerun = ["a.json", "--trust", key, "--contract", "acme/words@1", "--impl", "i", "--rerun"]
     (verified,) = symbolon.result("verify", *rerun)["attestations"]
     assert (verified["called"], verified["reproduced"]) == ("--call text --raises KeyError=ValueError", True)
+
+
+def test_a_parameter_that_a_decorator_renames_is_passed_by_position():
+    decorated = wraps(lambda text, times=1: text * times)(lambda raw, **others: (raw, others))
+    assert adapt(decorated)({"text": "a", "times": 2}) == ["a", {"times": 2}]

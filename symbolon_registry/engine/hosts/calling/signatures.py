@@ -44,6 +44,14 @@ class Callee:
             for name, each in self.parameters.items()
             if each.default is EMPTY and name not in (self._rest, self._others)
         ]
+        outer = signature_of(function, follow_wrapped=False) if hasattr(function, "__wrapped__") else None
+        theirs = [
+            name
+            for name, each in (outer.parameters if outer else {}).items()
+            if each.kind < each.VAR_POSITIONAL
+        ]
+        self._renamed = [] if set(theirs) <= set(self.parameters) else self.positional[: len(theirs)]
+        """A decorator knows these parameters by other names, so they can only be passed by position."""
         self._faults: dict[Any, str] = {}
 
     def fault(self, count: int, names: abc.Iterable[str] = ()) -> str:
@@ -95,7 +103,7 @@ class Callee:
         leading = [
             name
             for name in self.positional
-            if rest or self.parameters[name].kind is _Parameter.POSITIONAL_ONLY
+            if rest or self.parameters[name].kind is _Parameter.POSITIONAL_ONLY or name in self._renamed
         ]
         return self.by_position(
             function, [*(named.pop(name, EMPTY) for name in leading), *rest], build, named
