@@ -231,13 +231,13 @@ def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[o
     def gather(app: App, **given: Any) -> Answer[object]:
         from symbolon_registry.engine.purpose import Purpose
 
-        names = ("fresh", "compare", "max_examples", "seed", "stop_early", "keyword")
+        names = ("fresh", "compare", "max_examples", "seed", "stop_early", "keyword", "seconds")
         purpose = Purpose.feedback(**{name: given.pop(name) for name in names})
         return function(app, purpose=purpose, **given)
 
     decorated: Callable[..., Answer[object]] = gather
     for option in (
-        click.option("--fresh", is_flag=True, help="Use nothing that an earlier run recorded."),
+        click.option("--fresh", is_flag=True, help="Replay nothing that an earlier run recorded."),
         click.option(
             "--no-compare",
             "compare",
@@ -247,6 +247,12 @@ def selecting(function: Callable[..., Answer[object]]) -> Callable[..., Answer[o
         ),
         strict,
         click.option("--max-examples", metavar="N", type=click.IntRange(1), help="Inputs for each property."),
+        click.option(
+            "--seconds",
+            metavar="N",
+            type=click.IntRange(1),
+            help="Search this much longer for a difference, on all cores.",
+        ),
         click.option("--seed", metavar="N", type=int, help="Generate other inputs than the manifest's seed."),
         click.option("-x", "stop_early", is_flag=True, help="Stop at a contract's first failure."),
         click.option(

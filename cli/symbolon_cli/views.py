@@ -12,6 +12,7 @@ from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, tab
 from symbolon_registry.support.hints import as_command
 
 if TYPE_CHECKING:
+    from symbolon_registry.engine.report import ImplementationReport
     from symbolon_registry.offers.used import UsedOffer
     from symbolon_registry.ops.diff import Diff
     from symbolon_registry.ops.history import LoggedWrite
@@ -79,6 +80,14 @@ def used_lines(used: UsedOffer) -> Iterator[Line]:
         yield [good("Chose"), f" {used.pin.alias}, since {used.reason}"]
 
 
+def comparison_tally(result: ImplementationReport | BuildResult) -> str:
+    """Say what a comparison that found no difference rests on."""
+    tally = f"0 differences on {count(result.compared, 'input')}"
+    if lines := result.lines:
+        return f"{tally}, which reach {lines.reached:,} of {count(lines.total, 'line')} of the reference"
+    return tally
+
+
 def lineage_lines(lineage: Sequence[LineageEntry], indent: str = "") -> Iterator[Line]:
     claim = notice("a claim: no index confirms this name")
     rows = (
@@ -133,6 +142,8 @@ def build_detail_lines(results: Sequence[BuildResult], prefix: str = "") -> Iter
             yield from ("", [strong(name), built.error.message])
         elif built.status == "failed":
             yield from ("", strong(f"{name}{built.implementation}"), *test_lines(built.checks))
+        elif built.compared and not built.differences:
+            yield faint(f"{name}{comparison_tally(built)}")
         if built.accepted is not None:
             yield [good("Recorded"), f" {name}{count(len(built.accepted), 'known failure')}"]
 

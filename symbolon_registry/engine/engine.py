@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 
 from symbolon_registry import sandbox
 from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
 from symbolon_registry.document.model import Part, Row
 from symbolon_registry.engine.calls.drivers.choice import choose_call, choose_driver
@@ -36,7 +38,10 @@ from symbolon_registry.engine.protocol import Job, SpecSettings
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport, KillMatrix, Report
 from symbolon_registry.engine.search.bundled_scopes import bundled_scope
+from symbolon_registry.engine.search.comparison import Comparison
 from symbolon_registry.engine.search.hardening import Hardening, MakeSlips
+from symbolon_registry.engine.search.kept_verdicts import KeptVerdicts
+from symbolon_registry.engine.search.memory import DifferenceMemory
 from symbolon_registry.engine.spec_run import SpecRun
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.engine.terms import Terms
@@ -125,16 +130,20 @@ class Engine:
         """Hold an implementation to the contract, or `only` to some of its checks.
 
         With a `cache`, calls are recorded there and replayed, as far as the purpose and the grants allow.
+        The inputs that show a difference are kept there too.
         """
         archive = contract.archive
         implementation.require_pin(archive.digest)
-        with self._opened(contract, cache) as executor:
+        with self._opened(contract, cache if purpose.replays else None) as executor:
             executor = _as_asked(executor, purpose, implementation.calling.raises)
             surroundings = Surroundings(implementation, grants, self._pool, executor.confined)
             choice = choose_call(surroundings.calling, archive.files)
             driver = choose_driver(surroundings, executor.settings, choice)
             executor.shortcut = self._shortcut_for(cache, archive, implementation, grants, purpose)
-            report = SpecRun(executor, archive, driver, purpose).report(implementation.label, only)
+            traced = choose_driver(surroundings, executor.settings, replace(choice, traces=True))
+            memory = DifferenceMemory(cache, archive.identity.alias) if cache else None
+            compare = partial(Comparison, executor, traced, purpose, memory, self._observer)
+            report = SpecRun(executor, archive, driver, purpose, compare).report(implementation.label, only)
         return replace(report, call=choice.call, advice=choice.advice)
 
     def test_rows(
@@ -152,10 +161,11 @@ class Engine:
         with (
             self._loader(other) as loader,
             self._opened(spec) as executor,
-            loader.reference_for(spec.archive) as driver,
+            loader.reference_for(spec.archive, traces=purpose.compares) as driver,
         ):
             label = f"the reference of {other.archive.identity.alias}"
-            return SpecRun(executor, spec.archive, driver, purpose).report(label)
+            compare = partial(Comparison, executor, driver, purpose, None, self._observer)
+            return SpecRun(executor, spec.archive, driver, purpose, compare).report(label)
 
     @contextmanager
     def loaded_reference(
@@ -199,14 +209,26 @@ class Engine:
             return judge_matrix(found, findings_of(reference), findings)
 
     def harden(
-        self, archive: Archive, make_slips: MakeSlips, *, seed: int, seconds: float
+        self,
+        archive: Archive,
+        make_slips: MakeSlips,
+        *,
+        seed: int,
+        seconds: float,
+        cache: Cache | None = None,
     ) -> HardeningReport:
-        """Try slips in the reference. Nobody has read them, so they need a sandbox in any contract."""
+        """Try slips in the reference. Nobody has read them, so they need a sandbox in any contract.
+
+        The verdicts are kept in `cache`, and those that still hold are not reached again.
+        """
         if self._wants_sandbox and not self.confinement.available:
             raise NoSandboxError(f"there is no sandbox to run slips in: {self.confinement.reason}")
         with self._unpacked(archive, Terms.read(archive.files), trusted=False) as executor:
-            hardening = Hardening(executor, executor.runnable_spec(), seed, seconds, self._observer)
-            return hardening.report(make_slips)
+            found = executor.runnable_spec()
+            survivors = [Digest.of(archive.files[each.file]) for each in found.mutants if each.survives]
+            conditions = [self._conditions(archive), seed, survivors, executor.settings]
+            kept = KeptVerdicts(cache, archive.files, conditions) if cache else None
+            return Hardening(executor, found, seed, seconds, self._observer, kept).report(make_slips)
 
     def probe(self, implementation: Implementation, grants: Grants, alias: str) -> Probe:
         """Return a means to study the user's own Python code. A lone file is imported as `alias`."""

@@ -21,6 +21,8 @@ class FailingCase:
     """The last input of the case, and the answer to it."""
     expected: dict[str, Any] | None = None
     """The reference's answer, if it was asked."""
+    is_fixed: bool = True
+    """Any implementation gets this input. One that the code itself led to may be gone after any edit."""
 
 
 @dataclass(frozen=True)

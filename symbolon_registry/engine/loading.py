@@ -9,6 +9,7 @@ from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.contract.schema_tree import read_tree
 from symbolon_registry.engine.calls.drivers.across_versions import AcrossVersions
 from symbolon_registry.engine.calls.drivers.driver import Driver, NewDriver
+from symbolon_registry.engine.calls.drivers.hosted import CallChoice
 from symbolon_registry.engine.calls.drivers.program import Surroundings
 from symbolon_registry.engine.calls.drivers.python import python_driver
 from symbolon_registry.engine.calls.drivers.serving_worker import ServingWorker
@@ -35,7 +36,7 @@ class Loader:
     executor: Executor
     cache: Cache | None
 
-    def reference_driver(self) -> NewDriver:
+    def reference_driver(self, *, traces: bool = False) -> NewDriver:
         """Call the contract's reference as any Python implementation is called."""
         executor = self.executor
         packages = (executor.environment.site_packages,) if executor.environment else ()
@@ -44,7 +45,7 @@ class Loader:
         surroundings = Surroundings(
             reference, Grants.for_contract_code(packages), executor.pool, executor.confined
         )
-        return python_driver(surroundings, executor.settings.function)
+        return python_driver(surroundings, executor.settings.function, CallChoice(traces=traces))
 
     @contextmanager
     def loaded(
@@ -59,12 +60,12 @@ class Loader:
             yield LoadedCode(code, interface, worker, renames)
 
     @contextmanager
-    def reference_for(self, spec: Archive) -> Iterator[NewDriver]:
+    def reference_for(self, spec: Archive, *, traces: bool) -> Iterator[NewDriver]:
         """Offer the reference as an implementation of another version of the contract."""
         own, wanted = (
             (read_tree(each.files, "Input"), read_tree(each.files, "Output")) for each in (self.archive, spec)
         )
-        reference = self.reference_driver()
+        reference = self.reference_driver(traces=traces)
         with self._interface() as (interface, _):
             yield lambda: AcrossVersions(reference(), interface, own, wanted)
 

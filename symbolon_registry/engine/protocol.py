@@ -238,6 +238,8 @@ class Returned:
 
     None means that `output` must be an `Output` just as it is.
     """
+    trail: str = ""
+    """In a comparison: the call's path and any new constants, as `hosts/python_tracing.py` writes them."""
 
 
 @dataclass(frozen=True)
@@ -251,6 +253,7 @@ class Raised:
     printed: str = ""
     counts_as: list[str] = field(default_factory=list)
     """The exceptions that `--raises` says it stands for."""
+    trail: str = ""
 
     @property
     def names(self) -> list[str]:

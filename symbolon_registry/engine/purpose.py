@@ -11,7 +11,7 @@ class Purpose:
     replays: bool
     """Calls that an earlier run recorded may stand in for the contract's code."""
     compares: bool
-    """Once the spec has passed, the implementation is compared with the reference."""
+    """The implementation is also compared with the reference."""
     is_evidence: bool = False
     """The result is signed or pinned, so no project can excuse a failure."""
     lists_failures: bool = False
@@ -22,6 +22,8 @@ class Purpose:
     keyword: str | None = None
     """Run only the checks whose name or note holds this."""
     stop_early: bool = False
+    seconds: float | None = None
+    """Go on comparing for this long, on all cores."""
 
     @classmethod
     def feedback(cls, *, fresh: bool = False, compare: bool = True, **options: Any) -> Self:

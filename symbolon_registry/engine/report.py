@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.engine.failing_cases import CaseList
+from symbolon_registry.engine.search_protocol import LinesReached
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import ImplementationError, Problem, UnfinishedError
 from symbolon_registry.support.hints import as_command
@@ -164,7 +165,7 @@ class Strength:
 
 @dataclass(frozen=True)
 class Difference:
-    """An input on which an implementation that passes the spec differs from the reference."""
+    """An input on which an implementation differs from the reference."""
 
     input: Any
     """The input on which they differ."""
@@ -228,6 +229,8 @@ class ImplementationReport:
     """Inputs beyond the spec on which it differs from the reference."""
     compared: int = 0
     """On how many inputs it was compared with the reference."""
+    lines: LinesReached | None = None
+    """How much of the reference those inputs ran. None if that is not known."""
     call: str | None = None
     """How it was called, as `--call` spells it. None if it got the whole input as one value."""
     advice: str | None = field(default=None, metadata=NOT_IN_JSON)

@@ -6,9 +6,19 @@ a hash of all that a caller can see of them. Only those whose hashes differ are 
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
+from zlib import crc32
 
 Answer = dict[str, Any]
 """As an example states it, `{"output": ...}` or `{"raises": ...}`. Where there is none: `{"breach": ...}`."""
+Sample = tuple[str, int, int]
+"""An input, the hash of the reference's reply, and the place of the call's path in a list of paths."""
+
+INSTALLED = "site-packages/"
+"""How the name starts of a file in one of the contract's packages."""
+
+
+def line_id(file: str, line: int) -> int:
+    return (crc32(file.encode()) << 20) + line
 
 
 @dataclass(frozen=True)
@@ -24,14 +34,17 @@ class Slip:
     first_line: int
     last_line: int
     """The lines of the statement. An input that runs none of them cannot show the slip."""
+    is_outside_functions: bool
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """The input and the result's hash of each call that one check made of the reference, in order."""
+    """The calls that one check made of the reference, in order."""
 
     step: str
-    calls: list[tuple[str, int]]
+    samples: list[Sample]
+    paths: list[list[int]]
+    """As in a `Survey`."""
     slowest_seconds: float
 
 
@@ -39,25 +52,14 @@ class Transcript:
 class Survey:
     """Inputs that fit the schema, and what the reference was seen to do with them."""
 
-    samples: list[tuple[str, int, int]]
-    """Each has the input, the hash of the result, and the place of its path in `paths`."""
+    samples: list[Sample]
     paths: list[list[int]]
     """The lines that a call ran, by `line_id`. Empty for a call that was too long to follow."""
     lines_on_import: list[int]
     files: list[str]
-    """The reference and the helper modules that it loaded."""
+    """The reference and the helper modules that it loaded, and the installed files that it ran."""
     patterns: list[str]
     is_complete: bool
-
-
-@dataclass(frozen=True)
-class Expectations:
-    """The inputs of a comparison, with the reference's answers.
-
-    They depend only on the contract, the seed and the versions of the tools.
-    """
-
-    cases: list[tuple[Any, Answer]]
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,44 @@ class Disagreement:
     input: Any
     expected: Answer
     actual: Answer
+
+
+@dataclass(frozen=True)
+class FixedInputs:
+    """The first part of a comparison has the same inputs for every implementation."""
+
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One small input that stands for all on which the implementation differs for one reason."""
+
+    found: Disagreement
+    clue: str
+    """The words in the input that only the implementation has among its constants."""
+    is_fixed: bool
+    """One of the `FixedInputs` showed it."""
+
+
+@dataclass(frozen=True)
+class LinesReached:
+    """How much of the reference the compared inputs ran."""
+
+    total: int
+    """The lines of the reference's functions that ran, and of the functions that those name."""
+    reached: int
+    """How many of them some input ran."""
+    missed: dict[str, list[int]]
+    """The others, by file. The name of a package's file starts with `site-packages/`."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    """A comparison has come to its end, after this many inputs."""
+
+    count: int
+    lines: LinesReached
 
 
 @dataclass(frozen=True)
@@ -93,11 +133,19 @@ class SurveyOrder:
 
 
 @dataclass(frozen=True)
-class ExpectOrder:
-    """Explore around the examples and the first inputs of the job's steps. Gives `Expectations`."""
+class CompareOrder:
+    """Compare the implementation with the reference, from the examples and the first inputs of the steps.
+
+    Gives `FixedInputs`, a `Disagreement` for each of those that shows one, `Cause`s, and at last `Compared`.
+    """
 
     count: int
-    kind: Literal["expect"] = "expect"
+    """How many inputs are fixed. As many more are led by the implementation, unless it is a black box."""
+    only: list[Any] = field(default_factory=list)
+    """Try just these inputs, which have shown a difference before."""
+    seconds: float = 0
+    """Search on until this much time has passed."""
+    kind: Literal["compare"] = "compare"
 
 
 @dataclass(frozen=True)
@@ -122,18 +170,8 @@ class CrossOrder:
     kind: Literal["cross"] = "cross"
 
 
-@dataclass(frozen=True)
-class ShrinkOrder:
-    """Shrink an input on which the implementation differs. Gives ever simpler `Disagreement`s."""
-
-    input: Any
-    attempts: int
-    actual: Answer
-    kind: Literal["shrink"] = "shrink"
-
-
-Order = RecordOrder | SurveyOrder | ExpectOrder | SlipOrder | CrossOrder | ShrinkOrder
-SearchResult = Transcript | Survey | Expectations | SlipVerdict | Disagreement
+Order = RecordOrder | SurveyOrder | CompareOrder | SlipOrder | CrossOrder
+SearchResult = Transcript | Survey | SlipVerdict | FixedInputs | Disagreement | Cause | Compared
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """One run of a contract's spec against an implementation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.contract.layout import REFERENCE
@@ -25,15 +26,20 @@ class SpecRun:
     archive: Archive
     driver: NewDriver
     purpose: Purpose
+    new_comparison: Callable[[Inspection], Comparison]
     warnings: list[str] = field(default_factory=list)
 
     def report(self, label: str, only: Sequence[str] | None = None) -> ImplementationReport:
         """Run the checks that the purpose selects, and of those `only` the ones named.
 
-        The comparison follows a whole spec that passed. `only` may also name it, as `COMPARISON`.
+        The comparison goes with the whole spec. `only` may also name it, as `COMPARISON`.
         """
         found = self.executor.runnable_spec()
         steps = self._steps(found, only)
+        is_whole_spec = only is None and (not self.purpose.keyword or self._compares_alone)
+        is_compared = self._may_compare and (is_whole_spec or COMPARISON in (only or ()))
+        if comparison := self.new_comparison(found) if is_compared else None:
+            comparison.begin()
         findings = self._run(steps)
         self.warnings += (finding.warning for finding in findings if finding.warning)
         answers = {finding.step: self._ask_reference(finding) for finding in findings if finding.calls}
@@ -44,19 +50,14 @@ class SpecRun:
             checks = self._with_cases(checks)
         alias = self.archive.identity.alias
         report = ImplementationReport(alias, self.archive.digest, label, checks, [])
-        is_whole_spec = only is None and (not self.purpose.keyword or self._compares_alone)
-        if (
-            self._goes_on_after(report)
-            and self._may_compare
-            and (is_whole_spec or COMPARISON in (only or ()))
-        ):
-            report = self._compared(report, Comparison(self.executor, found, self.driver))
+        if comparison and self._goes_on_after(report):
+            report = self._compared(report, comparison, is_listed_anyway=only is not None)
         return replace(report, warnings=list(dict.fromkeys(self.warnings)))
 
     def _goes_on_after(self, report: ImplementationReport) -> bool:
-        """A failure that may be a known one must not hide what only the comparison would find."""
+        """One failure must not hide what the comparison finds, unless only the verdict counts."""
         is_decided = all(each.status in ("passed", "failed") and not each.is_error for each in report.checks)
-        return report.ok or (self.purpose.lists_failures and is_decided)
+        return report.ok or (is_decided and not (self.purpose.stop_early or self.purpose.is_evidence))
 
     def _with_cases(self, checks: list[Check]) -> list[Check]:
         """Run each property that failed again, to its last input, and give it every case that fails."""
@@ -80,11 +81,23 @@ class SpecRun:
         names = (COMPARISON, f"{self.archive.identity.alias} {COMPARISON}")
         return self._may_compare and self.purpose.keyword in names
 
-    def _compared(self, report: ImplementationReport, comparison: Comparison) -> ImplementationReport:
-        """Add the comparison's result. It is listed as a check unless it passed."""
-        result = comparison.run()
+    def _compared(
+        self, report: ImplementationReport, comparison: Comparison, *, is_listed_anyway: bool
+    ) -> ImplementationReport:
+        """Add the comparison's result. It is listed as a check, unless it passed or repeats a failure."""
+        result = comparison.finish()
+        shown = [problem.input for check in report.failures for problem in check.problems]
+        is_news = any(not _is_among(each.input, shown) for each in result.differences)
+        if result.differences and not (is_news or is_listed_anyway or self.purpose.lists_failures):
+            return report
         checks = report.checks if result.check.status == "passed" else [*report.checks, result.check]
-        return replace(report, checks=checks, differences=result.differences, compared=result.compared)
+        return replace(
+            report,
+            checks=checks,
+            differences=result.differences,
+            compared=result.compared,
+            lines=result.lines,
+        )
 
     def _steps(self, found: Inspection, only: Sequence[str] | None) -> list[str]:
         steps = found.examples + found.properties
@@ -114,3 +127,8 @@ class SpecRun:
             missing = error.details["module"]
             self.warnings.append(f"the right results are not shown, since the reference needs `{missing}`")
             return []
+
+
+def _is_among(value: Any, inputs: Sequence[Any]) -> bool:
+    """An example's input may leave out the members that have defaults."""
+    return any(isinstance(each, dict) and value | each == value for each in inputs if each)

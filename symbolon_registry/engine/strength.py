@@ -33,6 +33,8 @@ class Hole(Survivor):
     """The changed code's answer in the same form, or `{"breach": ...}` if it gave no valid one."""
     example: str
     """A line for examples.jsonl that closes the hole."""
+    cause: int
+    """Holes with the same number are closed by one input: that line of `examples`, from 0."""
 
     @property
     def survivor(self) -> Survivor:

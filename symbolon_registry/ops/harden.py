@@ -1,8 +1,9 @@
 """`harden`: find the slips that a contract lets through, and the examples that would stop them."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from symbolon_registry.admission import Admission
@@ -12,17 +13,15 @@ from symbolon_registry.artifacts.folder import read_folder
 from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.adopting.cases import spelling
-from symbolon_registry.authoring.adopting.reach import unrelated_lines
-from symbolon_registry.authoring.adopting.reference import is_glue
 from symbolon_registry.authoring.rewriting import replace_if_unchanged
-from symbolon_registry.authoring.slips.edits import slips_in
+from symbolon_registry.authoring.slips.choice import slips_to_try
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.layout import EXAMPLES, MODELS, REFERENCE
 from symbolon_registry.engine.lazy import LazyEngine
-from symbolon_registry.engine.search_protocol import Slip
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate
+from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import SymbolonError, UnfinishedError, UsageError
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.strict_json import NOT_IN_JSON, loads
@@ -88,7 +87,7 @@ def harden(
     require_code(located.archive.files)
     if REFERENCE not in located.archive.files:
         raise NoReferenceError(f"{located.alias} has no reference, so there is nothing to make slips in")
-    hardener = _Hardener(admission, engine, seed, time.monotonic() + seconds)
+    hardener = _Hardener(admission, engine, project.cache, seed, time.monotonic() + seconds)
     archive = admission.runnable(located).archive
     report = hardener.measure(archive, seconds)
     written: list[str] = []
@@ -103,7 +102,7 @@ def harden(
         )
     elif not report.slips:
         engine.observer.warn(
-            "the reference has no code of its own to make slips in; installed and standard code gets none"
+            "the reference has no Python code to make slips in; standard and compiled code gets none"
         )
     path = ref / EXAMPLES if isinstance(ref, Path) else None
     return HardenResult(
@@ -115,17 +114,15 @@ def harden(
 class _Hardener:
     admission: Admission
     engine: LazyEngine
+    cache: Cache
     seed: int
     deadline: float
 
     def measure(self, archive: Archive, seconds: float) -> HardeningReport:
-        def make_slips(files: Sequence[str], patterns: Collection[str]) -> list[Slip]:
-            files = [file for file in files if not is_glue(file, archive.files)]
-            slips = (slip for file in files for slip in slips_in(file, archive.files[file], patterns))
-            unrelated = unrelated_lines(archive.files, files)
-            return [slip for slip in slips if (slip.file, slip.line) not in unrelated]
-
-        report = self.engine.get().harden(archive, make_slips, seed=self.seed, seconds=seconds)
+        make_slips = partial(slips_to_try, archive.files)
+        report = self.engine.get().harden(
+            archive, make_slips, seed=self.seed, seconds=seconds, cache=self.cache
+        )
         if report.complete:
             self.admission.verdicts.keep_strength(archive, report)
         return report
@@ -172,7 +169,7 @@ def _with_later_holes(first: HardeningReport, later: HardeningReport) -> Hardeni
     for hole in later.holes:
         if hole.survivor in silent:
             silent.remove(hole.survivor)
-            holes.append(hole)
+            holes.append(replace(hole, cause=len(first.examples) + hole.cause))
     holes.sort(key=lambda hole: (hole.file, hole.line))
     examples = first.examples + later.examples
     is_complete = first.complete and later.complete

@@ -4,7 +4,7 @@ A check's inputs come from a seed, so the same code fails the same cases in ever
 fingerprint of each of those, and any other failing case is new: a second bug shows even beside the first.
 
 Another seed, contract or Hypothesis may give other inputs. Only the symptoms can be matched then, such as
-which assertion failed.
+which assertion failed. So it is for an input of the comparison that the implementation itself led to.
 """
 
 import re
@@ -41,8 +41,8 @@ class FailurePrint:
         """Take the print of a failed check. `again` is the same check in a second run."""
         first = cases_of(check)
         second = cases_of(again).failing if again and again.status == "failed" else []
-        cases = frozenset(each.fingerprint for each in first.failing)
-        is_steady = cases == {each.fingerprint for each in second}
+        cases = frozenset(each.fingerprint for each in first.failing if each.is_fixed)
+        is_steady = cases == {each.fingerprint for each in second if each.is_fixed}
         symptoms = frozenset(each.symptom for each in [*first.failing, *second])
         return cls(conditions, first.inputs, symptoms, cases if is_steady else frozenset())
 
@@ -67,10 +67,14 @@ class FailurePrint:
 
     def new_cases(self, check: Check, conditions: str) -> list[FailingCase]:
         """List the check's failing cases that are not the accepted ones."""
-        failing = cases_of(check).failing
-        if self.cases and self.has_inputs_of(check, conditions):
-            return [each for each in failing if each.fingerprint not in self.cases]
-        return [each for each in failing if each.symptom not in self.symptoms]
+        is_exact = bool(self.cases) and self.has_inputs_of(check, conditions)
+
+        def is_known(case: FailingCase) -> bool:
+            if is_exact and case.is_fixed:
+                return case.fingerprint in self.cases
+            return case.symptom in self.symptoms
+
+        return [each for each in cases_of(check).failing if not is_known(each)]
 
 
 def cases_of(check: Check) -> CaseList:

@@ -11,6 +11,7 @@ from symbolon_registry.engine.implementation import NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, Difference, ImplementationReport, is_comparison
+from symbolon_registry.engine.search_protocol import LinesReached
 from symbolon_registry.project.bindings import Binding
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.known_failures import (
@@ -51,6 +52,8 @@ class BuildResult:
     """Inputs beyond the spec on which the implementation differs from the reference."""
     compared: int = 0
     """On how many inputs it was compared with the reference."""
+    lines: LinesReached | None = None
+    """How much of the reference those inputs ran. None if that is not known."""
     error: SymbolonError | None = None
     """Why the implementation could not be run, or its run could not finish."""
     accepted: list[str] | None = None
@@ -133,6 +136,7 @@ def _with_report(result: BuildResult, report: ImplementationReport) -> BuildResu
         checks=report.checks,
         differences=report.differences,
         compared=report.compared,
+        lines=report.lines,
         not_run=report.not_run,
     )
     if report.is_unfinished:

@@ -51,6 +51,8 @@ class ContractSpec:
         contract = self.contract
         implementation.require_pin(contract.archive.digest, contract.ref)
         cache = project.cache if purpose.replays else None
+        # Evidence must come out the same on any machine, so it is not led by what this one has seen.
+        kept = None if purpose.is_evidence else project.cache
         requires = Terms.read(contract.archive.files, cache).requires
         warn_of_missing_grants(engine, contract, grants, requires)
         if grants.provenance is Provenance.OFFERED:  # --no-compare is for the user's own code.
@@ -60,7 +62,7 @@ class ContractSpec:
             purpose = replace(purpose, compares=False)
         with engine.observer.task(f"Testing {implementation.label}"):
             started = engine.get(for_workers=not cache)
-            report = started.test(contract, implementation, grants, purpose, only=only, cache=cache)
+            report = started.test(contract, implementation, grants, purpose, only=only, cache=kept)
         for warning in report.warnings:
             engine.observer.warn(warning)
         if purpose.lists_failures or COMPARISON in (only or ()):

@@ -321,7 +321,7 @@ def test_meaning_holds_in_examples_properties_and_the_comparison(symbolon, chang
     result = symbolon.result("test", folder, "pricing:objects", "--strict")
     assert bool(result["compared"]) == (not changes)
     checks = symbolon.result("test", folder, "pricing:texts", status=1)["checks"]
-    assert [check["status"] for check in checks] == ["failed", "failed", "failed"]
+    assert [check["status"] for check in checks] == ["failed"] * (3 if changes else 4)
     assert "not plain JSON" in symbolon("test", folder, "pricing:whole", status=1).stdout
 
 

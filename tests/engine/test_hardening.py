@@ -50,7 +50,7 @@ def test_written_examples_close_every_hole_and_the_result_goes_with_the_release(
     assert "Read them" in symbolon("harden", folder, "--write").stdout
     content = (folder / "examples.jsonl").read_bytes().decode()
     added = content.removeprefix(saved).split("\r\n")[1:-1]
-    assert [bool(json.loads(line)["note"]) for line in added] == [True, True]
+    assert [bool(json.loads(line)["note"]) for line in added] == [True, True, True]
     slips = symbolon.result("harden", folder, "--check")["slips"]
     assert "symbolon harden" not in symbolon("publish", folder, "--index", index).stdout
     reader = new_user("reader")
@@ -113,10 +113,11 @@ def test_what_a_documented_survivor_leaves_open_is_neither_a_hole_nor_a_differen
     folder = limited(
         symbolon, **{"mutants/unlimited.py": survivor, "examples.jsonl": EXAMPLES + TO_THE_LIMIT}
     )
-    assert symbolon.result("harden", folder)["holes"] == []
+    assert [hole for hole in symbolon.result("harden", folder)["holes"] if hole["line"] == 3] == []
     (symbolon.cwd / "impl.py").write_text(REFERENCE)
     result = symbolon.result("test", folder, "impl.py", "--strict")
-    assert (result["differences"], result["compared"]) == ([], 50)
+    assert result["differences"] == []
+    assert result["compared"] >= 50
 
 
 def test_a_time_limit_leaves_slips_untried_and_nothing_kept(symbolon):
@@ -183,3 +184,29 @@ def test_build_compares_too(symbolon):
     assert symbolon.result("build", status=1)["contracts"][0]["differences"]
     symbolon("build", "--junit", "report.xml", status=1)
     assert "differs from the reference" in (symbolon.cwd / "report.xml").read_text()
+
+
+def test_a_second_run_judges_only_what_the_first_has_not_settled(symbolon, worker_jobs):
+    def slips_judged(folder):
+        worker_jobs.clear()
+        result = symbolon.result("harden", folder)
+        orders = [job.search.order for job in worker_jobs if job.search]
+        return result, sum(len(order.slips) for order in orders if order.kind == "slips")
+
+    first, judged = slips_judged(folder := limited(symbolon))
+    assert judged == first["slips"]
+    assert slips_judged(folder) == (first, 0)
+    with open(folder / "examples.jsonl", "a") as examples:
+        examples.write(first["examples"][0] + "\n")
+    later, judged = slips_judged(folder)
+    assert judged == first["slips"] - first["killed"]
+    assert len(later["holes"]) < len(first["holes"])
+
+
+def test_a_slip_in_a_table_is_tried_on_the_calls_that_use_it_under_any_name(symbolon):
+    tables = 'ODD = ["zeugma"]\nKNOWN = {"odd": ODD}\nUNUSED = ["chiasmus"]\n'
+    code = REFERENCE.replace("    if not", '    words *= 1 + (data["text"] in KNOWN["odd"])\n    if not')
+    folder = write_contract(symbolon.cwd, files={"reference/impl.py": tables + code})
+    result = symbolon.result("harden", folder)
+    assert {"text": "zeugma"} in [hole["input"] for hole in result["holes"] if hole["line"] == 1]
+    assert 3 in [each["line"] for each in result["no_difference_found"]]

@@ -60,7 +60,7 @@ def test_only_the_job_with_another_reply_runs_again_and_is_recorded_anew(check):
 def test_the_comparison_is_replayed_too_and_still_finds_a_new_difference(check):
     first, steps = check(compare=True)
     assert first["compared"]
-    assert {"search", "answer"} <= {*steps}
+    assert "search" in steps
     assert check("# Edited.\n" + REFERENCE, compare=True) == (first, [])
     slip = REFERENCE.replace("len(words)", "len(words) + bool(set(data['text']) - set('abc onetw'))")
     result, steps = check(slip, status=1, compare=True)

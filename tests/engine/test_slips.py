@@ -35,6 +35,11 @@ def slipped(source, patterns=()):
         ("def f():\n    a.sort(); return a", "def f():\n    pass\n    return a"),
         ("x = sorted(a, key=len)", "x = sorted(a)"),
         ("x = a.strip()", "x = a.rstrip()"),
+        ("x = round(a)", "x = int((a + 0.5) // 1)"),
+        ("x = (a - 1) // b", "x = int((a - 1) / b)"),
+        ("x = int(a)", "x = int(a.replace('_', '?'))"),
+        ("x = len(a)", "x = len(a.encode('utf-16-le')) // 2"),
+        ("x = a.replace('-', b)", "x = a.replace('-', b.replace('$&', '-'))"),
         ("x = {'a': 1,\n     'b': 2}", "x = {'a': 1}"),
         ("x = 'may june'.split()", "x = 'may junx'.split()"),
         ("x = f'{a + 1:02}'", "x = f'{a + 2:02}'"),
@@ -92,7 +97,7 @@ SCENARIO = {
 
 def test_neighbours_mostly_fit_the_schema_and_use_its_alternatives_and_the_hints():
     start, hints = {"steps": [{"call": "put", "key": "a", "n": 1}]}, Hints()
-    hints.learn({"magic": 4711})
+    hints.learn([["magic", 4711]])
     before, neighbours = copy.deepcopy(start), Neighbours(parse_schema(SCENARIO), Random(0), hints, Hints())
     fitting = [each for _ in range(1000) if jsonschema_rs.is_valid(SCENARIO, each := neighbours.near(start))]
     assert len(fitting) > 800

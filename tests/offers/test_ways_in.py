@@ -123,10 +123,10 @@ def test_an_unfinished_run_is_never_signed_offered_pinned_or_accepted(ann, bob, 
     ann.publish("acme/words@2")
     folder = implementation(ann, source=variant("other"))
 
-    def run_out_of_time(self):
+    def run_out_of_time(self, outcome):
         raise UnfinishedError("the time ran out")
 
-    monkeypatch.setattr(Comparison, "expectations", run_out_of_time)
+    monkeypatch.setattr(Comparison, "_require_finished", run_out_of_time)
     before = [snapshot(each) for each in (team, ann.cwd, bob.cwd)]
     for user, *command in (
         (ann, "attest", CONTRACT, folder, "--out", "a.json"),

@@ -21,7 +21,7 @@ from symbolon_cli.frame import (
 )
 from symbolon_cli.reports import MARKS, evidence_lines, report_lines, test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
-from symbolon_cli.views import diff_lines
+from symbolon_cli.views import comparison_tally, diff_lines
 from symbolon_registry import ops
 from symbolon_registry.artifacts.names import Alias, ContractId, Ref
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from symbolon_registry.engine.purpose import Purpose
     from symbolon_registry.engine.report import ImplementationReport
 
+_MOST_PLACES = 4
 _MOST_UNDECIDED = 10
 
 
@@ -115,6 +116,8 @@ def test(
 
 def _tested(report: "ImplementationReport") -> "Answer[ImplementationReport]":
     lines = [strong(f"{report.alias}: {report.implementation}"), *test_lines(report.checks)]
+    if report.compared and not report.differences and not report.is_unfinished:
+        lines.append(["  ", MARKS["passed"], "  reference  ", faint(comparison_tally(report))])
     if rows := report.not_run:
         names = ", ".join(rows[:5]) + (", ..." if len(rows) > 5 else "")
         lines.append(["  ", MARKS["skipped"], f"  {count(len(rows), 'row')} not run  ", faint(names)])
@@ -176,9 +179,14 @@ def _harden_lines(result: "ops.harden.HardenResult") -> Iterator[Line]:
     if not result.slips:
         yield [f"{result.alias}: ", notice("not measured"), ", since no slip was tried"]
         return
-    for hole in result.holes:
+    for cause in dict.fromkeys(each.cause for each in result.holes):
+        hole, *others = (each for each in result.holes if each.cause == cause)
         yield [bad("Hole"), f" {hole.problem}"]
         yield from evidence_lines(hole.problem, "")
+        if others:
+            places = list(dict.fromkeys(f"{each.file}:{each.line}" for each in others))
+            where = ", ".join(places[:_MOST_PLACES]) + (", ..." if places[_MOST_PLACES:] else "")
+            yield [faint("  same cause: "), f"{len(others):,} more, at {where}"]
     if silent := result.no_difference_found:
         yield strong("These pass the spec, with no difference found:")
         yield from (faint(f"  {each.file}:{each.line}: {each.change}") for each in silent[:_MOST_UNDECIDED])

@@ -8,6 +8,7 @@ from itertools import accumulate, chain
 
 from symbolon_registry.authoring.slips.expressions import expression_variants, rebuilt
 from symbolon_registry.authoring.slips.literals import Literals
+from symbolon_registry.authoring.slips.ports import port_variants
 from symbolon_registry.authoring.slips.statements import condition_variants, is_inert, statement_variants
 from symbolon_registry.engine.search_protocol import Slip
 
@@ -16,30 +17,45 @@ _LONGEST_CHANGE = 60
 _CONTEXT = 15
 
 
-def slips_in(file: str, content: bytes, patterns: Collection[str] = ()) -> list[Slip]:
+def slips_in(
+    file: str, content: bytes, patterns: Collection[str] = (), left_out: Collection[int] = ()
+) -> list[Slip]:
     """List the slips of one file, in the order of its lines.
 
     `patterns` are the regular expressions that the file was seen to compile. They show which of its texts
-    are parts of one.
+    are parts of one. A statement that starts on one of the lines `left_out` gets none.
     """
     source = decode_source(content)
     tree = ast.parse(source)
-    slips = _Editor(file, source, Literals(tree, patterns)).slips_below(tree, range(0))
+    slips = _Editor(file, source, Literals(tree, patterns), tree, left_out).slips_below(tree, range(0))
     distinct = {(slip.start, slip.end, slip.replacement): slip for slip in slips}
     return sorted(distinct.values(), key=lambda slip: slip.line)
 
 
+def function_bodies(tree: ast.Module) -> Iterator[range]:
+    """Yield the lines of each function, without those of its heading, which run when it is defined."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield range(max(node.body[0].lineno, node.lineno + 1), (node.end_lineno or 0) + 1)
+
+
 class _Editor:
-    def __init__(self, file: str, source: str, literals: Literals) -> None:
+    def __init__(
+        self, file: str, source: str, literals: Literals, tree: ast.Module, left_out: Collection[int]
+    ) -> None:
         self._file = file
         self._source = source
         self._literals = literals
+        self._left_out = left_out
+        self._in_functions = {line for body in function_bodies(tree) for line in body}
         self._lines = source.split("\n")
         self._starts = list(accumulate((len(line) + 1 for line in self._lines), initial=0))
 
     def slips_below(self, parent: ast.AST, site: range) -> Iterator[Slip]:
         """`site` holds the lines of the statement around `parent`."""
         for node in _parts_of(parent):
+            if isinstance(node, ast.stmt) and node.lineno in self._left_out:
+                continue
             own_site = _site_of(node) if isinstance(node, ast.stmt) else site
             if isinstance(node, ast.stmt | ast.expr):
                 variants = chain(self._variants(node), condition_variants(parent, node))
@@ -63,7 +79,17 @@ class _Editor:
             if after != before:
                 text = f"({after})" if isinstance(node, ast.expr) else after
                 change = _described(before, after, self._around(start, end))
-                yield Slip(self._file, node.lineno, change, start, end, text, site.start, site.stop - 1)
+                yield Slip(
+                    self._file,
+                    node.lineno,
+                    change,
+                    start,
+                    end,
+                    text,
+                    site.start,
+                    site.stop - 1,
+                    site.start not in self._in_functions,
+                )
 
     def _variants(self, node: ast.AST) -> Iterator[ast.AST]:
         if isinstance(node, ast.stmt):
@@ -71,6 +97,7 @@ class _Editor:
         elif isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             yield from self._literals.variants(node)
             yield from expression_variants(node)
+            yield from port_variants(node)
         if isinstance(node, ast.JoinedStr):
             for place, part in enumerate(node.values):
                 for variant in self._deep_variants(part) if isinstance(part, ast.FormattedValue) else ():

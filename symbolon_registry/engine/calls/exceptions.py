@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+HANG = "does not end"
+TOO_COSTLY = (HANG, "ran out of memory")
+"""The breaches of a call that was stopped, and that large numbers tend to bring about."""
+
 
 class Breach(BaseException):
     """The code gave neither an output nor a refusal. It is no `Exception`, so no property swallows it."""

@@ -55,10 +55,7 @@ class Pipeline:
 
     def send(self, input_json: str, expected: Any = None) -> Answered | Raised:
         """Do as `call` does, with an input that is to reach the code just as it is."""
-        reply = self._code(input_json)
-        if self._renames:
-            reply = renamed(reply, input_json, self._renames)
-        match reply:
+        match reply := self.reply_to(input_json):
             case Returned(meanings=None):
                 return self._validated(reply.output, reply.printed)
             case Returned():
@@ -69,6 +66,11 @@ class Pipeline:
                 return self._validated(self.interface.observe(input_json, reply.run), reply.stderr)
             case Breached():
                 raise Breach(reply.message, printed=reply.printed)
+
+    def reply_to(self, input_json: str) -> Reply:
+        """Take only the steps up to the renaming. A reply that is like a known one needs no more."""
+        reply = self._code(input_json)
+        return renamed(reply, input_json, self._renames) if self._renames else reply
 
     def _fitted(self, reply: Returned, input_json: str, expected: Any) -> Answered:
         """Give the form of `Output` to the result of code that was called as it is."""

@@ -20,6 +20,7 @@ export async function serve(load) {
   const reply = (message) => write(`${JSON.stringify(message)}\n`);
   // Standard output is kept for the protocol, so that loaded code can print freely.
   process.stdout.write = process.stderr.write.bind(process.stderr);
+  const tracer = JSON.parse(choice).traces && (await newTracer());
   let target;
   try {
     const exports = await (isAbsolute(module) ? load(pathToFileURL(module).href) : loadPackage(load, module));
@@ -29,9 +30,16 @@ export async function serve(load) {
     return reply({ error: described(error) });
   }
   reply({ output: { call: target.call, likely: target.likelyCall() } });
+  if (tracer) tracer.begin();
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-    reply(await answer(target, JSON.parse(line)));
+    const message = await answer(target, JSON.parse(line));
+    reply(tracer ? { ...message, trail: wellFormed(tracer.trail()) } : message);
   }
+}
+
+/** A Node that was built without the inspector has none. */
+async function newTracer() {
+  return process.features.inspector && new (await import("./node_tracing.mjs")).Tracer();
 }
 
 /** Some names mean something only to `require`: its own condition in `exports`, a folder, or no extension. */

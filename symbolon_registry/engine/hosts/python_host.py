@@ -1,8 +1,8 @@
 """Serves a Python function over JSON Lines: `python python_host.py TARGET FUNCTION CHOICE [IMPORT_PATH...]`.
 
 It runs under the user's interpreter, so it uses only the standard library, as of Python 3.8. Its first line
-says whether the function loaded. CHOICE is JSON: the `--call`, the names of the input's members, and whether
-changes to arguments count. With an empty FUNCTION the module itself is served.
+says whether the function loaded. CHOICE is JSON: the `--call`, the names of the input's members, whether
+changes to arguments count, and whether to trace. With an empty FUNCTION the module itself is served.
 Workers share its rules for what a function may return and raise.
 """
 
@@ -27,6 +27,7 @@ STANDARD_LIBRARY = "-"
 """Stands for the standard library among the import paths. Installed packages come after them all."""
 
 CALLING = os.path.join(os.path.dirname(__file__), "calling", "")
+TRACING = os.path.join(os.path.dirname(__file__), "python_tracing.py")
 
 NULL_DEREFERENCE = "NullDereference"
 """A host lists this among the bases of an error that came of using None, null or undefined as a value."""
@@ -264,10 +265,19 @@ def serve(load: Callable[[], tuple[Any, Callable[[Any], dict[str, Any]]]]) -> No
 
 def _load() -> tuple[Any, Callable[[Any], dict[str, Any]]]:
     _, target, name, choice, *paths = sys.argv
+    choices = json.loads(choice)
+    # Before the import path is the user's, on which any module may have a standard one's name.
+    tracer = import_file(TRACING, "symbolon_tracing").Tracer() if choices["traces"] else None
     usual = arrange_import_path(paths)
     sys.argv = [target]
-    served = _Served(target, name, json.loads(choice), usual)
-    return {"call": served.call, "likely": served.likely}, served.answer
+    served = _Served(target, name, choices, usual)
+
+    def answer(value: Any) -> dict[str, Any]:
+        if not tracer:
+            return served.answer(value)
+        return {**tracer.following(served.answer, value), "trail": tracer.trail()}
+
+    return {"call": served.call, "likely": served.likely}, answer
 
 
 if __name__ == "__main__":

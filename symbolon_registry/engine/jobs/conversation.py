@@ -81,6 +81,8 @@ class JobOutcome:
     """The parts that the worker reported as `Read`."""
     imports: list[str] = field(default_factory=list)
     """The paths of the installed modules and packages that the worker used."""
+    calls: int = 0
+    """How many calls the implementation has answered."""
     seconds: float = 0
     """What the job took out of the time limit."""
     seconds_in_calls: float = 0
@@ -173,6 +175,7 @@ class Conversation:
         self._pending_input, self._call_began = request.input_json.replace("\n", " "), self._clock.read()
         self.worker.send(make_call(self._pending_input, self._keep_waiting))
         self._pending_input = ""
+        self._outcome.calls += 1
         self._answer_seconds = self._job.answer_seconds or math.inf
         self._outcome.seconds_in_calls += self._clock.read() - self._call_began
 

@@ -71,7 +71,11 @@ class Executor:
 
     def submit_within(self, job: Job, seconds: float, driver: NewDriver | None = None) -> Future[JobOutcome]:
         """Queue a job that has `seconds` of work to itself, and costs the budget nothing."""
-        return self.pool.submit(partial(replace(self, budget=TimeBudget(seconds))._run, job, driver))
+        return self.pool.submit(partial(self.run_within, job, seconds, driver))
+
+    def run_within(self, job: Job, seconds: float, driver: NewDriver | None = None) -> JobOutcome:
+        """Run such a job at once, from a task that the pool is running."""
+        return replace(self, budget=TimeBudget(seconds))._run(job, driver)
 
     def submit_all(self, jobs: Iterable[Job], driver: NewDriver | None = None) -> list[Future[JobOutcome]]:
         """Queue jobs that run to their end: after a crash, a new worker takes up the remaining steps."""

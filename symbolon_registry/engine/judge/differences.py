@@ -1,13 +1,13 @@
 """Judges whether an answer differs from the reference's."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+import re
 
-from symbolon_registry.contract.values import mismatches, same
+from symbolon_registry.contract.steps import RESULTS, Scenario
+from symbolon_registry.contract.values import Mismatch, mismatches, same
 from symbolon_registry.engine.failing_cases import FailingCase, fingerprint, form_of, lasting
 from symbolon_registry.engine.hosts.calling.refusals import ANY_EXCEPTION, SIGNS_OF_A_BUG
-from symbolon_registry.engine.protocol import Call, Finding
+from symbolon_registry.engine.protocol import Call
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
 
 
@@ -31,36 +31,19 @@ def differs(expected: Answer, actual: Call, tolerance: float) -> bool:
     return not passes_example(expected, actual, tolerance)
 
 
-def disagreements(
-    cases: Sequence[tuple[Any, Answer]], findings: Sequence[Finding], tolerance: float
-) -> list[Disagreement]:
-    """`findings` are those of a job that had the implementation answer the inputs of `cases`."""
-    calls = {finding.step: finding.calls[0] for finding in findings if finding.calls}
-    return [
-        Disagreement(value, expected, answer_of(call))
-        for place, (value, expected) in enumerate(cases)
-        if (call := calls.get(str(place))) and differs(expected, call, tolerance)
-    ]
+def kind_of(found: Disagreement) -> tuple[str, ...]:
+    """Say in what way it goes wrong: by refusing, say, or in one member, or in one method of a scenario."""
+    path = next(mismatches(found.expected, found.actual), Mismatch("", None, None)).path
+    kind = (*found.expected, *found.actual, *path.partition("[")[0].split(".")[:2])
+    if (step := re.match(rf"output\.{RESULTS}\[([0-9]+)\]", path)) and (scenario := Scenario.of(found.input)):
+        return (*kind, *(each.call for each in scenario.steps[int(step[1]) :][:1]))
+    return kind
 
 
-def one_of_each_kind(found: Sequence[Disagreement]) -> list[Disagreement]:
-    """Keep the shortest of those that go wrong in the same way, such as by refusing, or in one member."""
-    kinds: dict[object, Disagreement] = {}
-    for each in sorted(found, key=lambda each: len(json.dumps(each.input))):
-        kinds.setdefault(_kind_of(each), each)
-    return list(kinds.values())
-
-
-def _kind_of(found: Disagreement) -> tuple[str, ...]:
-    place = next(mismatches(found.expected, found.actual)).path.partition("[")[0].split(".")[:2]
-    return (*found.expected, *found.actual, *place)
-
-
-def as_failing_case(found: Disagreement) -> FailingCase:
-    symptom = fingerprint(_kind_of(found), form_of(found.actual))
-    return FailingCase(
-        fingerprint(found.input, lasting(found.actual)), symptom, found.input, found.actual, found.expected
-    )
+def as_failing_case(found: Disagreement, clue: str = "", *, is_fixed: bool = True) -> FailingCase:
+    symptom = fingerprint(kind_of(found), form_of(found.actual), *filter(None, [clue]))
+    case = fingerprint(found.input, lasting(found.actual))
+    return FailingCase(case, symptom, found.input, found.actual, found.expected, is_fixed)
 
 
 def example_for(found: Disagreement, note: str) -> str:

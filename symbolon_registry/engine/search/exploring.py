@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from symbolon_registry.engine.calls.drivers.driver import NewDriver
 from symbolon_registry.engine.jobs.conversation import JobOutcome
 from symbolon_registry.engine.jobs.execute import Executor
 from symbolon_registry.engine.protocol import Job
@@ -9,11 +10,13 @@ from symbolon_registry.engine.protocol import Job
 _MOST_FATAL_INPUTS = 8
 
 
-def explore(executor: Executor, job: Job, seconds: float) -> tuple[JobOutcome, list[str]]:
+def explore(
+    executor: Executor, job: Job, seconds: float, driver: NewDriver | None = None
+) -> tuple[JobOutcome, list[str]]:
     """Start anew without each input that ends a worker. Returns the last outcome, and those inputs."""
     fatal: list[str] = []
     while True:
-        outcome = executor.submit_within(avoiding(job, fatal), seconds).result()
+        outcome = executor.run_within(avoiding(job, fatal), seconds, driver)
         if not outcome.fatal_input or outcome.fatal_input in fatal or len(fatal) == _MOST_FATAL_INPUTS:
             return outcome, fatal
         fatal.append(outcome.fatal_input)

@@ -1,7 +1,7 @@
 """One hardening of a contract: record the spec, survey the reference, and try each slip."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -14,15 +14,16 @@ from symbolon_registry.engine.processes.forking import can_fork
 from symbolon_registry.engine.protocol import Finding, Inspection, Job, is_example
 from symbolon_registry.engine.search.exploring import avoiding, explore
 from symbolon_registry.engine.search.holes import judge_slips
-from symbolon_registry.engine.search_protocol import Order, Slip, SlipVerdict, Survey, Transcript
+from symbolon_registry.engine.search.kept_verdicts import KeptVerdicts
+from symbolon_registry.engine.search_protocol import INSTALLED, Order, Slip, SlipVerdict, Survey, Transcript
 from symbolon_registry.engine.strength import HardeningReport
 from symbolon_registry.support.errors import InvalidContractError, UnfinishedError
 from symbolon_registry.support.observer import Observer
 
-MakeSlips = Callable[[Sequence[str], Collection[str]], list[Slip]]
-"""Takes the files of the reference, and the patterns that they compile."""
+MakeSlips = Callable[[Mapping[str, bytes], Survey], list[Slip]]
+"""Takes the files of the reference with their contents, and what was seen of it."""
 
-_SLIPS_OF_A_WORKER = 50
+_SLIPS_OF_A_WORKER = 150
 _LEAST_WORKERS = 4
 _SURVEY_SHARE = 0.25
 _CROSS_SHARE = 0.1
@@ -37,6 +38,7 @@ class Hardening:
     seed: int
     seconds: float
     observer: Observer
+    kept: KeptVerdicts | None
     _seconds_left: float = 0
     _fatal_inputs: list[str] = field(default_factory=list)
 
@@ -46,18 +48,32 @@ class Hardening:
             transcripts = self._record()
             self._seconds_left = self.seconds * (1 - _CROSS_SHARE)
             survey = self._survey(transcripts)
-        slips = make_slips(survey.files, survey.patterns)
+        slips = make_slips(self._contents(survey.files), survey)
         slowest = max(each.slowest_seconds for each in transcripts)
         replayed = [each for each in transcripts if not is_example(each.step)]
+        verdicts = self.kept.of(slips) if self.kept else {}
         with self.observer.task("Trying slips", len(slips)) as advance:
+            advance(len(verdicts))
             # In a mixed order, so that the workers have like shares, and a time limit leaves a fair sample.
-            mixed = Random(self.seed).sample(slips, len(slips))
+            mixed = [slip for slip in Random(self.seed).sample(slips, len(slips)) if slip not in verdicts]
             order = messages.SlipOrder(mixed, replayed, survey, slowest)
-            verdicts = self._judge(order, advance)
+            verdicts |= self._judge(order, advance)
+            if self.kept and survey.is_complete:
+                self.kept.keep(verdicts, sorted(self.executor.imports))
             self._seconds_left += self.seconds * _CROSS_SHARE
             is_crossed = self._cross(slips, verdicts, slowest)
         report = judge_slips(slips, verdicts, is_thorough=survey.is_complete and is_crossed)
         return replace(report, imports=sorted(self.executor.imports))
+
+    def _contents(self, files: Sequence[str]) -> dict[str, bytes]:
+        """A worker has named these, so only what lies in the contract or in its packages is read."""
+        folder, environment, contents = self.executor.folder, self.executor.environment, {}
+        for file in files:
+            root = environment.site_packages if environment and file.startswith(INSTALLED) else folder
+            path = (root / file.removeprefix(INSTALLED)).resolve()
+            if path.is_relative_to(root.resolve()) and path.is_file():
+                contents[file] = path.read_bytes()
+        return contents
 
     def _job(self, order: Order, steps: Sequence[str] = ()) -> Job:
         return avoiding(plan.search_job(order, self.inspection, self.seed, steps), self._fatal_inputs)
@@ -70,10 +86,12 @@ class Hardening:
         return [each for outcome in outcomes for each in outcome.results_of(Transcript)]
 
     def _survey(self, transcripts: Sequence[Transcript]) -> Survey:
-        inputs = [text for each in transcripts for text, _ in each.calls]
+        inputs = [text for each in transcripts for text, _, _ in each.samples]
         job = self._job(messages.SurveyOrder(inputs, self.seconds * _SURVEY_SHARE))
         seconds = self.seconds + self.executor.settings.timeout_seconds
-        outcome, self._fatal_inputs = explore(self.executor, job, seconds)
+        outcome, self._fatal_inputs = self.executor.pool.submit(
+            lambda: explore(self.executor, job, seconds)
+        ).result()
         if any(each.status == "timeout" for each in outcome.findings):
             raise UnfinishedError(
                 f"the reference of {self.executor.name} could not be explored within {seconds:g} s",

@@ -15,7 +15,9 @@ def judge_slips(
     """A slip with no verdict was not reached in time. `is_thorough` says that nothing else was cut short."""
     survivors = {slip: verdicts[slip].disagreements for slip in slips if _has(verdicts.get(slip), "survived")}
     shown = {slip: found for slip, found in survivors.items() if found}
-    holes = [_hole(slip, found[0]) for slip, found in shown.items()]
+    examples = _fewest_examples(shown)
+    causes = {slip: number for number, closed in enumerate(examples.values()) for slip in closed}
+    holes = [_hole(slip, found[0], causes[slip]) for slip, found in shown.items()]
     silent = [Survivor(slip.file, slip.line, slip.change) for slip in survivors if slip not in shown]
     killed = sum(_has(verdict, "killed") for verdict in verdicts.values())
     return HardeningReport(
@@ -24,7 +26,7 @@ def judge_slips(
         undecided=len(silent),
         holes=holes,
         no_difference_found=silent,
-        examples=_fewest_examples(shown),
+        examples=list(examples),
         untried=len(slips) - len(verdicts),
         complete=is_thorough and len(slips) == len(verdicts),
     )
@@ -34,13 +36,16 @@ def _has(verdict: SlipVerdict | None, status: str) -> bool:
     return verdict is not None and verdict.status == status
 
 
-def _hole(slip: Slip, found: Disagreement) -> Hole:
+def _hole(slip: Slip, found: Disagreement, cause: int) -> Hole:
     example = example_for(found, _note([slip]))
-    return Hole(slip.file, slip.line, slip.change, found.input, found.expected, found.actual, example)
+    return Hole(slip.file, slip.line, slip.change, found.input, found.expected, found.actual, example, cause)
 
 
-def _fewest_examples(shown: Mapping[Slip, Sequence[Disagreement]]) -> list[str]:
-    """Again and again, take the input that closes the most holes that are left, and of those the simplest."""
+def _fewest_examples(shown: Mapping[Slip, Sequence[Disagreement]]) -> dict[str, list[Slip]]:
+    """Again and again, take the input that closes the most holes that are left, and of those the simplest.
+
+    Returns each line for examples.jsonl, with the slips that it was chosen for.
+    """
     closes: dict[str, list[Slip]] = {}
     cases: dict[str, Disagreement] = {}
     for slip, all_found in shown.items():
@@ -51,10 +56,10 @@ def _fewest_examples(shown: Mapping[Slip, Sequence[Disagreement]]) -> list[str]:
     while closes:
         text = min(closes, key=lambda each: (-len(closes[each]), complexity(each)))
         closed = closes.pop(text)
-        chosen.append((closed[0].file, closed[0].line, example_for(cases[text], _note(closed))))
+        chosen.append((example_for(cases[text], _note(closed)), closed))
         left = {other: [slip for slip in slips if slip not in closed] for other, slips in closes.items()}
         closes = {other: slips for other, slips in left.items() if slips}
-    return [line for *_, line in sorted(chosen)]
+    return dict(sorted(chosen, key=lambda each: (each[1][0].file, each[1][0].line, each[0])))
 
 
 def _note(closed: Sequence[Slip]) -> str:

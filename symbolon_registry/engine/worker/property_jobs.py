@@ -23,10 +23,11 @@ from symbolon_registry.engine.search_protocol import Search
 from symbolon_registry.engine.worker import generation
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.properties import SettingsWatch, inspect_properties
+from symbolon_registry.engine.worker.remote import RemoteCode
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.search.orders import Searcher
 from symbolon_registry.engine.worker.steps import PropertyRun
-from symbolon_registry.engine.worker.subject import Function, Subject
+from symbolon_registry.engine.worker.subject import Subject
 
 _MOST_SHRINK_SECONDS = 5.0
 
@@ -57,7 +58,7 @@ class PropertyJobs:
             return Finding(name, "fault", self._folder.load_failure(error, PROPERTIES))
         return run.run()
 
-    def search(self, search: Search, remote: Function, emit: Callable[[Event], None]) -> None:
+    def search(self, search: Search, remote: RemoteCode, emit: Callable[[Event], None]) -> None:
         """`remote` calls the implementation, if the job has one."""
         try:
             oracle = Oracle(self._folder, self._assignment, search)

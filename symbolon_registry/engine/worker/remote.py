@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from symbolon_registry.engine.calls.renaming import Renames
-from symbolon_registry.engine.protocol import Exited, Reply, Request
+from symbolon_registry.engine.protocol import Exited, Raised, Reply, Request, Returned
 from symbolon_registry.sandbox.refusals import with_cause
 
 _LONGEST_PRINT = 4000
@@ -16,9 +16,11 @@ class RemoteCode:
         self.on_print: Callable[[str], None] = lambda text: None
         self.last_printed = ""
         """The last line that a command line wrote to standard error, which observe.py may drop."""
+        self.last_trail = ""
 
     def __call__(self, input_json: str) -> Reply:
         reply = self._ask(Request(input_json))
+        self.last_trail = reply.trail if isinstance(reply, Returned | Raised) else ""
         self.on_print(reply.printed)
         if isinstance(reply, Exited):
             self.on_print(reply.stderr[-_LONGEST_PRINT:])

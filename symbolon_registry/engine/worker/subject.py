@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from pydantic import BaseModel
 
 from symbolon_registry.contract.values import show
-from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.exceptions import TOO_COSTLY, Breach
 from symbolon_registry.engine.calls.pipeline import Pipeline
 from symbolon_registry.engine.hosts.python_host import breach_in
 from symbolon_registry.engine.protocol import Call, Raised, Returned
@@ -100,6 +100,24 @@ class Subject:
         if answer.marked is None:
             return answer.output, answer.parsed
         return answer.output, with_meanings(answer.parsed, answer.marked)
+
+    def glance(self, input_json: str) -> int:
+        """Hash the reply to an input, unchecked. That is enough to see that two replies are the same.
+
+        Raises `Breach` for a call that hangs or runs out of memory.
+        """
+        try:
+            return hash(repr(cast(Returned, self._pipeline.reply_to(input_json)).output))
+        except Breach as breach:
+            if str(breach) in TOO_COSTLY:
+                raise
+            return hash(str(breach))
+        except Exception as error:
+            return hash(f"{names_of(error)}{error.args!r:.500}")
+
+    def last_call(self) -> Call:
+        """The result of the latest call, without its input."""
+        return self._record(None, self._calls[-1][1])
 
     def calls(self) -> list[Call]:
         """The latest calls of this case."""

@@ -40,7 +40,7 @@ class AcrossVersions:
             raise BrokenCallError(str(breach)) from None
         reply = self.inner.call(json.dumps(value), keep_waiting)
         if isinstance(reply, Returned):
-            return Returned(own_output.as_known_to(spec_output, reply.output))
+            return Returned(own_output.as_known_to(spec_output, reply.output), trail=reply.trail)
         return reply
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError
@@ -15,6 +15,8 @@ from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Breached, Raised, Reply, Returned
 from symbolon_registry.sandbox.refusals import sandbox_hint
 from symbolon_registry.support.errors import GrantAdvice, ImplementationError, Problem, UnsupportedError
+
+_LONGEST_TRAIL = 2_000_000
 
 
 class MissingModuleError(UnsupportedError):
@@ -37,13 +39,17 @@ class CallChoice:
     """The contract's output says which arguments a call has changed."""
     takes_module: bool = False
     """The steps are played on the module itself, unless the user names a class."""
+    traces: bool = False
+    """The host watches the code, and leaves a trail with each reply."""
     likely: str | None = None
     """The `--call` that its signature suggests."""
     has_worked: bool = False
     """A call gave a result that could be an output, so a failure is not for want of another `--call`."""
 
     def __post_init__(self) -> None:
-        self.argument = json.dumps({"call": self.call, "members": self.members, "watches": self.watches})
+        self.argument = json.dumps(
+            {"call": self.call, "members": self.members, "watches": self.watches, "traces": self.traces}
+        )
         """What a host is told."""
 
     @property
@@ -103,6 +109,13 @@ class HostedDriver(JsonLinesDriver):
         return "install it in the project; one that lies outside the project needs --allow-read"
 
     def _reply_in(self, message: Any) -> Reply | None:
+        trail = message.pop("trail", None) if isinstance(message, dict) else None
+        reply = self._reply_without_trail(message)
+        if isinstance(trail, str) and isinstance(reply, Returned | Raised):
+            return replace(reply, trail=trail[:_LONGEST_TRAIL])
+        return reply
+
+    def _reply_without_trail(self, message: Any) -> Reply | None:
         match message:
             case {"breach": str(breach), **others} if not others:
                 return Breached(breach)

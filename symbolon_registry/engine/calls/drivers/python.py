@@ -64,6 +64,8 @@ def python_driver(surroundings: Surroundings, function: str, choice: CallChoice 
     target, paths = import_plan(surroundings)
     argv = [str(surroundings.python), "-s", python_host.__file__, target, function, choice.argument, *paths]
     program = surroundings.program(
-        argv, surroundings.root, own_files=[Path(python_host.__file__), Path(python_host.CALLING)]
+        argv,
+        surroundings.root,
+        own_files=[Path(python_host.__file__), Path(python_host.CALLING), Path(python_host.TRACING)],
     )
     return partial(PythonDriver, program, implementation, paths, choice)

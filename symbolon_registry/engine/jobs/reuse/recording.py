@@ -18,10 +18,11 @@ from symbolon_registry.engine.protocol import (
     Request,
     Started,
 )
+from symbolon_registry.engine.search_protocol import Compared, LinesReached
 from symbolon_registry.support.files import MIB
 
 MOST_CALLS = 20_000
-MOST_BYTES = 4 * MIB
+MOST_BYTES = 8 * MIB
 """Of one job's inputs and replies together."""
 
 _ONLY_SHOWN = ("place", "traceback", "printed")
@@ -38,6 +39,8 @@ class Recording:
     """Each input, and its `reply_hash`."""
     worker_seconds: float
     """The time that the job took outside those calls."""
+    end: Compared | None = None
+    """What a comparison said at its end."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -46,7 +49,8 @@ class Recording:
             Finding(**each | {"calls": [Call(**call) for call in each["calls"]]}) for each in data["findings"]
         ]
         calls = [(input_json, hashed) for input_json, hashed in data["calls"]]
-        return cls(data["day"], data["trust"], findings, calls, float(data["worker_seconds"]))
+        end = data["end"] and Compared(data["end"]["count"], LinesReached(**data["end"]["lines"]))
+        return cls(data["day"], data["trust"], findings, calls, float(data["worker_seconds"]), end)
 
 
 def reply_hash(reply: Reply) -> str:
@@ -112,6 +116,7 @@ class Playback:
             inputs = recording.calls[start : start + finding.call_count]
             self._events += [*(Request(input_json) for input_json, _ in inputs), finding]
             start += finding.call_count
+        self._events += [recording.end] if recording.end else []
 
     def send(self, message: Assignment | Reply) -> None:
         if not isinstance(message, Assignment) and reply_hash(message) != next(self._reply_hashes):

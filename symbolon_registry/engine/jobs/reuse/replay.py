@@ -25,7 +25,7 @@ from symbolon_registry.engine.jobs.reuse.recording import (
 )
 from symbolon_registry.engine.processes.budget import TimeBudget
 from symbolon_registry.engine.protocol import Finding, Inspection
-from symbolon_registry.engine.search_protocol import Expectations, ExpectOrder
+from symbolon_registry.engine.search_protocol import Cause, Compared, CompareOrder
 from symbolon_registry.store.cache import Cache, Entry
 
 
@@ -47,10 +47,6 @@ class KeptInspection:
         return cls(Inspection(**data["inspection"] | {"mutants": mutants}), float(data["seconds"]))
 
 
-def _expectations_from_json(data: dict[str, Any]) -> Expectations:
-    return Expectations([(value, dict(answer)) for value, answer in data["cases"]])
-
-
 class Replayer:
     """Runs the jobs of one `test`. Each implementation, known by its label, has its own recordings."""
 
@@ -67,12 +63,13 @@ class Replayer:
 
     def run(self, run: JobRun, caller: Caller | None) -> JobOutcome:
         job = run.job
-        if caller and job.task in ("run", "answer"):
+        if caller and job.task == "run":
             return self._hold(run, caller)
         if job.task in ("inspect", "inspect_properties"):
             return self._inspect(run)
-        if job.search and isinstance(job.search.order, ExpectOrder):
-            return self._expect(run)
+        order = job.search and job.search.order
+        if caller and isinstance(order, CompareOrder) and not order.seconds:
+            return self._compare(run, caller)
         return long_way(run, caller)
 
     def _get(self, key: object, build: Callable[[Any], Entry]) -> Entry | None:
@@ -91,14 +88,22 @@ class Replayer:
             self._put(key, KeptInspection(outcome.inspection, outcome.seconds), outcome.imports)
         return outcome
 
-    def _expect(self, run: JobRun) -> JobOutcome:
-        """Get the comparison's inputs and the reference's answers, which all implementations can share."""
-        key = [run.job, run.assignment.settings, self._today]
-        if kept := self._get(key, _expectations_from_json):
-            return JobOutcome(results=[kept])
-        outcome = run.in_worker()
-        if found := outcome.results_of(Expectations):
-            self._put(key, found[0], outcome.imports)
+    def _compare(self, run: JobRun, caller: Caller) -> JobOutcome:
+        """The replies decide a comparison too, since they hold all that it learns of the implementation."""
+        key = [replace(run.job, stop_early=False), run.assignment.settings, self._label, self._today]
+        earlier, tape = self._get(key, Recording.from_json), Tape(caller)
+        if earlier and (played := _play(run, earlier, tape)):
+            return played
+        try:
+            outcome = run.in_worker(tape.call)
+        except StrayCallError:
+            caller.close()  # It has had calls that this run does not make.
+            return run.in_worker(caller.call)
+        ends = outcome.results_of(Compared)
+        if ends and tape.is_whole and not outcome.results_of(Cause):
+            calls = [(input_json, reply_hash(reply)) for input_json, reply in tape.calls]
+            findings = [replace(outcome.findings[0], call_count=len(calls))]
+            self._put(key, Recording(self._today, "confirmed", findings, calls, 0, ends[0]), outcome.imports)
         return outcome
 
     def _hold(self, run: JobRun, caller: Caller) -> JobOutcome:

@@ -85,6 +85,10 @@ class Neighbours:
             value = self._everywhere(value) if self._chance() < 0.08 else self._near(value, self._root)
         return value
 
+    def near_item(self, name: str, item: Any) -> Any:
+        """A value near `item`, as an item of the list that the input has under this name."""
+        return self._near(item, self._root.member(name).item(0))
+
     def _everywhere(self, value: Any) -> Any:
         """Change one token wherever it occurs, so that parts which name one another still do."""
         texts = [text for text in texts_in(value) if text]
@@ -153,7 +157,7 @@ class Neighbours:
     def _near_array(self, items: list[Any], slot: Slot) -> list[Any]:
         at = self._random.randint(0, len(items))
         before, after = items[:at], items[at:]
-        match self._pick(range(14)) if items else 0:
+        match self._pick(range(18)) if items else 0:
             case 0 | 1:
                 return [*before, self._fresh(slot.item(at), 2), *after]
             case 2:
@@ -169,8 +173,29 @@ class Neighbours:
             case 7 if self._chance() < 0.3:
                 length = min(self.scalars.length(), _MOST_ITEMS)
                 return (items * (length // len(items) + 1))[:length]
+            case 8 | 9 | 10 | 11 if slot.seen and isinstance(other := self._pick(slot.seen), list) and other:
+                return self._grafted(items, other, slot.item(at))[:_MOST_ITEMS]
         at %= len(items)
         return [*items[:at], self._near(items[at], slot.item(at)), *items[at + 1 :]]
+
+    def _grafted(self, items: list[Any], other: list[Any], slot: Slot) -> list[Any]:
+        """Join two good lists as a grammar would. One more item seldom leaves a list of tokens valid.
+
+        An operand comes with an operator, a whole expression stands for an operand, and a bracket has a mate.
+        """
+        at, start = self._random.randrange(len(items)), self._random.randrange(len(other))
+        run, one, two = other[start : start + self._pick((2, 2, 3))], self._pick(other), self._fresh(slot, 2)
+        ways = (
+            items[:at] + other + items[at + 1 :],
+            items[:at] + run + items[at:],
+            [*items, *other[-2:]],
+            [*items, two, one],
+            [*items, one, two],
+            [*items, *other, self._pick((one, other[-1]))],
+            [*items, one, *other],
+            [one, *items, two],
+        )
+        return self._pick(ways)
 
     def _fresh(self, slot: Slot, depth: int) -> Any:
         if choices := slot.node.enum:

@@ -15,15 +15,24 @@ _CATEGORIES = {
     "CATEGORY_SPACE": "    \t\n\r\f\v\x1f\xa0\u2003",
     "CATEGORY_WORD": "abzAZ019__\xe9\u0661",
 }
+_MEMBERS = {"Lu": "\xc9", "Up": "\xc9", "N": "\u0661", "Nd": "\u0661", "M": "\u0301", "Em": "\U0001f600"}
 _MOST_REPEATS = 300
 _MOST_STEPS = 1000
 _MOST_WORDS = 1000
+
+
+def _in_python(pattern: str) -> str:
+    """Respell what only JavaScript's patterns have. A class of Unicode becomes one of its members."""
+    pattern = re.sub(r"\(\?<(?=\w)", "(?P<", pattern).replace("[^]", ".")
+    pattern = re.sub(r"\\u\{([0-9a-fA-F]{1,6})\}", lambda point: f"\\U{point[1]:0>8}", pattern)
+    return re.sub(r"\\[pP]\{(\w*)[^}]*\}", lambda name: _MEMBERS.get(name[1][:2], "\xe9"), pattern)
 
 
 class PatternWriter:
     """`words` are known to mean something, so a group is often filled with one that it matches."""
 
     def __init__(self, regex: Regex, words: Sequence[str], random: Random) -> None:
+        regex = _in_python(regex[0]), regex[1]
         self.compiled = re.compile(*regex)
         self._tree = _parser.parse(*regex)
         self._words = words[:_MOST_WORDS]

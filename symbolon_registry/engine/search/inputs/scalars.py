@@ -9,7 +9,7 @@ from random import Random
 from typing import TypeVar
 
 from symbolon_registry.engine.search.inputs.characters import ODD_CHARACTERS, PRINTABLE, look_alikes, shifted
-from symbolon_registry.engine.search.inputs.hints import Hints
+from symbolon_registry.engine.search.inputs.hints import Hints, Regex
 from symbolon_registry.engine.search.inputs.patterns import PatternWriter
 
 Item = TypeVar("Item")
@@ -20,7 +20,8 @@ _SMALL = (0, 0, 1, 1, 2, 3, 5, 7, 9, 10, 11, 12, 13, 28, 29, 30, 31, 32, 59, 60,
 _LARGE = (9999, 10**4, 65535, 10**6, 2**31, 2**32, 2**53 + 1, 2**63, 10**21)
 _FRACTIONS = (0.5, 1.5, 2.5, 0.1, 0.25, 0.005, 0.999, 1e-7, 1e-12)
 _LONGEST_PADDING = 2000
-_MOST_PATTERNS = 50
+_MOST_PATTERNS = 200
+_MOST_TEXTS = 60
 _LONGEST_SEARCH = 200
 
 
@@ -30,26 +31,36 @@ class Scalars:
     def __init__(self, random: Random, hints: Hints, focus: Hints) -> None:
         self.allows_large_numbers = True
         self._random = random
+        self._writers_by_regex: dict[Regex, PatternWriter | None] = {}
+        self._texts: list[str] = []
+        self._trusts_patterns = True
+        self.follow(hints, focus)
+
+    def follow(self, hints: Hints, focus: Hints) -> None:
+        """Draw on these from now on."""
         self._kin = hints.kin
         self._words = [list(each.words) for each in (hints, focus) if each.words] or [["a"]]
         self._numbers = [list(each.numbers) for each in (hints, focus) if each.numbers] or [[0]]
-        self._writers = [writers for each in (hints, focus) if (writers := self._writers_for(each))]
+        self._patterns = [list(each.patterns)[:_MOST_PATTERNS] for each in (hints, focus) if each.patterns]
         self._changes: list[Callable[[str], str]] = [
             *(self._insert, self._insert, self._insert, self._surround, self._surround, self._cut),
             *(self._replace_character, self._replace_character, self._replace_token, self._replace_token),
             *(self._replace_kin, self._replace_digits, self._replace_digits, self._rearrange),
             *(self._rearrange, self._change_case, self._pad, self._replace_all),
         ]
-        if self._writers:
-            self._changes += [self._from_pattern] * (8 if focus.patterns else 4)
+        if self._patterns:
+            self._changes += [self._from_pattern] * (12 if focus.patterns else 4)
+
+    def forget_patterns(self) -> None:
+        """Stop using patterns, since one has taken too long."""
+        self._trusts_patterns = False
 
     def pick(self, items: Sequence[Item]) -> Item:
         """As `Random.choice`, in a third of the time."""
         return items[int(self._random.random() * len(items))]
 
     def learn(self, text: str) -> None:
-        for writer in (writer for writers in self._writers for writer in writers):
-            writer.learn(text[:_LONGEST_SEARCH])
+        self._texts.append(text[:_LONGEST_SEARCH])
 
     def word(self) -> str:
         return self.pick(self.pick(self._words))
@@ -78,10 +89,15 @@ class Scalars:
         hint = self.pick(self.pick(self._numbers))
         return int(hint) + self.pick((-1, 0, 1)) if 0 < hint <= _LONGEST_PADDING else self.pick((0, 1, 2, 12))
 
-    def _writers_for(self, hints: Hints) -> list[PatternWriter]:
-        return [
-            PatternWriter(regex, self._words[0], self._random) for regex in [*hints.patterns][:_MOST_PATTERNS]
-        ]
+    def _writer_for(self, regex: Regex) -> PatternWriter | None:
+        """Make one when it is first needed. None for a pattern that Python cannot read."""
+        if regex not in self._writers_by_regex:
+            self._writers_by_regex[regex] = None
+            with suppress(re.error, ValueError, OverflowError):
+                self._writers_by_regex[regex] = writer = PatternWriter(regex, self._words[0], self._random)
+                for text in self._texts[:_MOST_TEXTS]:
+                    writer.learn(text)
+        return self._writers_by_regex[regex]
 
     def _place(self, text: Sequence[str]) -> int:
         return int(self._random.random() * len(text))
@@ -161,9 +177,11 @@ class Scalars:
 
     def _from_pattern(self, text: str) -> str:
         """Put what a pattern matches, or nearly does, in place of the text, of a match in it, or into it."""
-        writers = self.pick(self._writers)
+        patterns = self.pick(self._patterns)
+        tries = min(len(patterns), 3) if self._trusts_patterns else 0
+        if not (some := [each for _ in range(tries) if (each := self._writer_for(self.pick(patterns)))]):
+            return self._insert(text)
         # One that matches the text already is likely to suit the rest of the input.
-        some = [self.pick(writers) for _ in range(min(len(writers), 3))]
         writer = next((each for each in some if each.compiled.search(text[:_LONGEST_SEARCH])), some[0])
         written = writer.write(near_miss=self._random.random() < 0.3)
         at, chance = self._place(text), self._random.random()

@@ -1,31 +1,68 @@
-"""Lists every smallest edit of a JSON value, where chance would miss a few of them."""
+"""Lists the edits of one place that are always worth a try, where chance would miss a few of them."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from symbolon_registry.engine.search.inputs.characters import look_alikes
+from symbolon_registry.engine.search.inputs.places import Place
 from symbolon_registry.engine.search.inputs.scalars import TOKEN
 
 _LONGEST_TEXT = 80
 _NUMBER = re.compile("(?<![0-9])[1-9][0-9]*")
 _ENDS = (" ", "\n", "\r", "\xa0", "\ufeff", "0", "a", "-", ".")
+_WHOLE_NUMBERS = (0, 1, -1, -7, 2**31 - 1, 2**31, -(2**31) - 1, 2**32, 2**53 + 1, 10**21)
+_FRACTIONS = (0.5, 1.5, 2.5, -0.5, -1.5, -2.5, 0.125, 0.25, -0.25, 1.005, 2.675, 0.4, -0.0, 1e-7, 1e16)
+_NUMERALS = (
+    *("1_000", "1,000", "1e3", "0x10", "+1", "-1", " 1", "1.", ".5", "0.5", "2.5", "-0", "010", "0"),
+    *("\u0661\u0662", "\uff11", "\xb2", "2147483648", "9007199254740993", "inf", "nan", "Infinity"),
+)
+_PIECES = (
+    *("\U0001f600", "\U00010400", "\xe9", "e\u0301", "\xdf", "\u0130", "\u03a3", "\u01c6", "\u0661"),
+    *("\n", "\t", "\x1f", "\x85", "\xa0", "\u2028", "\ufeff", "\uffff", "\x00"),
+    *("$&", "$1", "$$", "\\1", "\\", "\\g<0>", "%s", "{}", ".*", "_"),
+)
+_NAMES_ON_EVERY_OBJECT = ("constructor", "__proto__")
 
 
-def single_edits(value: Any) -> Iterator[Any]:
+def port_traps(place: Place) -> Iterator[Any]:
+    """Values on which languages, and the libraries of one language, tend to disagree.
+
+    They are ties, negatives, the ends of machine numbers, what counts as a digit, a space, a letter or one
+    character, a final line break, the syntax of a replacement, and empty values.
+    """
+    value = place.value
+    if place.is_number:
+        yield from (-value, *_WHOLE_NUMBERS)
+        yield from _FRACTIONS if place.node.type != "integer" else ()
+    elif place.is_text:
+        yield from ("", " ", value + "\n", value.upper(), value.lower(), value + value)
+        yield from (*_NAMES_ON_EVERY_OBJECT, with_long_numbers(value))
+        middle = (len(value) + 1) // 2
+        for piece in _PIECES:
+            yield from (value + piece, piece + value, value[:middle] + piece + value[middle:])
+        if number := re.search("[0-9]+", value):
+            yield from (value[: number.start()] + each + value[number.end() :] for each in _NUMERALS)
+        yield from _NUMERALS[:1] + _NUMERALS[-3:]
+    elif isinstance(value, list):
+        yield from ([], value[:1], value + value, value[::-1])
+        if value and all(type(item) is int for item in value):
+            yield [10, 9, -1, -2, 100]  # Sorted as texts, they come in another order.
+        if value and all(isinstance(item, str) for item in value):
+            yield from (["\uffff", "\U0001f600"], ["b", "B", "a", "\xe9", "z"], ["10", "9"], [*value, ""])
+
+
+def single_edits(place: Place) -> Iterator[Any]:
     """Drop, double or mistake one item or the start of one token, add to an end, or move a number by one."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from (value | {name: edited} for edited in single_edits(item))
+    value = place.value
+    if place.node.enum:
+        yield from place.node.enum
     elif isinstance(value, list):
         for at, item in enumerate(value[:_LONGEST_TEXT]):
             before, after = value[:at], value[at + 1 :]
-            yield from (
-                before + after,
-                [*before, item, item, *after],
-                before + after[:1] + [item] + after[1:],
-            )
-            yield from ([*before, edited, *after] for edited in single_edits(item))
+            yield before + after
+            yield [*before, item, item, *after]
+            yield [*before, *after[:1], item, *after[1:]]
     elif isinstance(value, str):
         yield from _text_edits(value)
     elif isinstance(value, bool):

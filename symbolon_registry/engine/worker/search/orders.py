@@ -2,63 +2,35 @@
 
 import gc
 import json
-import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import zip_longest
-from random import Random
 from typing import Any
 
-from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine import search_protocol as messages
 from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.protocol import Event, Finding, is_example
-from symbolon_registry.engine.search.inputs.hints import constants_in
-from symbolon_registry.engine.search.inputs.shrinking import complexity
-from symbolon_registry.engine.search_protocol import Disagreement, Slip, SlipVerdict
+from symbolon_registry.engine.search_protocol import Slip, SlipVerdict
 from symbolon_registry.engine.worker.example_run import run_example
-from symbolon_registry.engine.worker.search.copies import CodeCopy, QuickResult
+from symbolon_registry.engine.worker.remote import RemoteCode
+from symbolon_registry.engine.worker.search.changed_names import NameIndex
+from symbolon_registry.engine.worker.search.comparing import Comparer
 from symbolon_registry.engine.worker.search.oracle import Oracle
+from symbolon_registry.engine.worker.search.sides import RemoteSide, Side
 from symbolon_registry.engine.worker.search.slips import (
-    NewCopy,
+    NewSide,
+    Reach,
     RunProperty,
     is_rejected,
     judge_apart,
     judge_here,
 )
-from symbolon_registry.engine.worker.search.survey import Explorer, Visit
+from symbolon_registry.engine.worker.search.survey import survey, transcript_of
 from symbolon_registry.engine.worker.search.watchdog import tighten_memory
 from symbolon_registry.engine.worker.search.witness import WitnessSearch
-from symbolon_registry.engine.worker.subject import Function
 
-_SURVEY_ATTEMPTS = 3000
-_USUAL_ATTEMPTS = 1000
-_MOST_ATTEMPTS_FOR_A_CASE = 20
-_SHARE_SWEPT = 0.6
 _SECONDS_TO_HANG = 0.1
 _TIMES_THE_REFERENCE = 20
-
-
-class _Recorder:
-    """Stands in for the reference, and notes each call."""
-
-    def __init__(self, reference: CodeCopy) -> None:
-        self.calls: list[tuple[str, int]] = []
-        self.slowest = 0.0
-        self._reference = reference
-
-    def __call__(self, value: Any) -> Any:
-        text, started = json.dumps(value), time.process_time()
-        try:
-            result = self._reference(value)
-        except Exception as error:
-            self.calls.append((text, QuickResult.of(error).hash))
-            raise
-        finally:
-            self.slowest = max(self.slowest, time.process_time() - started)
-        self.calls.append((text, QuickResult.of(result).hash))
-        return result
 
 
 class Searcher:
@@ -70,67 +42,60 @@ class Searcher:
         self._run_property = run_property
         self._emit = emit
 
-    def carry_out(self, order: messages.Order, remote: Function) -> None:
+    def carry_out(self, order: messages.Order, remote: RemoteCode) -> None:
+        oracle = self._oracle
         match order:
             case messages.RecordOrder():
-                for finding, recorder in self._run_steps():
+                for finding, inputs in self._run_steps():
                     self._emit(finding)
-                    self._emit(messages.Transcript(finding.step, recorder.calls, recorder.slowest))
+                    if finding.status == "passed":
+                        self._emit(transcript_of(oracle, finding.step, inputs))
             case messages.SurveyOrder():
-                self._emit(self._explorer(order.cpu_seconds).explore(order.inputs, _SURVEY_ATTEMPTS))
-            case messages.ExpectOrder():
-                self._emit(self._expectations(order))
+                self._guard()
+                self._emit(survey(oracle, order, self._seed))
+            case messages.CompareOrder():
+                inputs = [text for _, made in self._run_steps() for text in made]
+                self._guard()
+                rival = RemoteSide(oracle.subject(remote), remote)
+                Comparer(oracle, rival, order, self._seed, self._emit).compare(inputs)
             case messages.SlipOrder():
-                for file in order.survey.files:
-                    constants_in(self._oracle.loader.source(file))  # Once here, and not in each fork.
-                self._judge_each(order.slips, order.slowest_seconds, partial(self._try_slip, order))
+                names = NameIndex(oracle.loader, order.survey, oracle.load().copy)
+                self._judge_each(order.slips, order.slowest_seconds, partial(self._try_slip, order, names))
             case messages.CrossOrder():
-                self._judge_each(order.slips, order.slowest_seconds, partial(self._cross, order))
-            case messages.ShrinkOrder():
-                self._shrink(order, remote)
+                known = {text: _glance(oracle.reference, text) for text in map(json.dumps, order.inputs)}
+                self._judge_each(order.slips, order.slowest_seconds, partial(self._cross, known))
 
-    def _run_steps(self) -> Iterator[tuple[Finding, _Recorder]]:
-        oracle = self._oracle
+    def _guard(self) -> None:
+        """From here on, the reference gets inputs that nobody wrote."""
+        tighten_memory()
+        self._oracle.watchdog.start()
+
+    def _run_steps(self) -> Iterator[tuple[Finding, list[str]]]:
+        """Run the job's checks against the reference. Yield each finding with the inputs of its calls."""
+        oracle, inputs = self._oracle, list[str]()
+
+        def noting(value: Any) -> Any:
+            inputs.append(json.dumps(value))
+            return oracle.reference.function(value)
+
         for step in oracle.assignment.job.steps:
-            subject = oracle.subject(recorder := _Recorder(oracle.reference))
+            subject = oracle.subject(noting)
             if is_example(step):
                 finding = run_example(oracle.folder.examples[step], subject, oracle.folder, oracle.settings)
             else:
                 finding = self._run_property(step, subject)
-            yield finding, recorder
-
-    def _explorer(self, cpu_seconds: float = math.inf) -> Explorer:
-        tighten_memory()
-        self._oracle.watchdog.start()
-        return Explorer(self._oracle, self._seed, cpu_seconds)
-
-    def _expectations(self, order: messages.ExpectOrder) -> messages.Expectations:
-        inputs = [text for _, recorder in self._run_steps() for text, _ in recorder.calls]
-        explorer = self._explorer()
-        explorer.explore(
-            inputs, max(order.count, min(_USUAL_ATTEMPTS, _MOST_ATTEMPTS_FOR_A_CASE * order.count))
-        )
-        examples = {self._oracle.as_given(each.input) for each in self._oracle.folder.examples.values()}
-        cases = []
-        swept = explorer.swept[: int(order.count * _SHARE_SWEPT)]
-        varied = _varied(list(explorer.visits.values()), Random(self._seed))
-        for visit in {visit.text: visit for visit in (*swept, *varied)}.values():
-            self._oracle.leave_note_of(visit.text)
-            if visit.text not in examples and (expected := self._oracle.expected(visit.value)):
-                cases.append((visit.value, expected))
-            if len(cases) == order.count:
-                break
-        return messages.Expectations(cases)
+            yield finding, inputs.copy()
+            inputs.clear()
 
     def _judge_each(
-        self, slips: list[Slip], slowest_seconds: float, judge: Callable[[Slip, NewCopy], SlipVerdict]
+        self, slips: list[Slip], slowest_seconds: float, judge: Callable[[Slip, NewSide], SlipVerdict]
     ) -> None:
         started = time.process_time()
-        CodeCopy(self._oracle.loader, REFERENCE)
+        self._oracle.load()
         slowest = max(slowest_seconds, time.process_time() - started)
         self._oracle.watchdog.seconds = max(_SECONDS_TO_HANG, _TIMES_THE_REFERENCE * slowest)
         # What is read once here is not read in each fork, and what is frozen is not copied there.
-        _ = self._oracle.folder.examples
+        _ = self._oracle.examples
         tighten_memory()
         gc.freeze()
         # Where there is no fork, each worker is given one slip.
@@ -138,53 +103,31 @@ class Searcher:
         for slip in slips:
             self._emit(judge_one(self._oracle, slip, partial(judge, slip)))
 
-    def _try_slip(self, order: messages.SlipOrder, slip: Slip, new_copy: NewCopy) -> SlipVerdict:
-        if is_rejected(self._oracle, new_copy, order.transcripts, self._run_property):
+    def _try_slip(
+        self, order: messages.SlipOrder, names: NameIndex, slip: Slip, new_side: NewSide
+    ) -> SlipVerdict:
+        reach = Reach(slip, order.survey, names, new_side().copy)
+        if is_rejected(self._oracle, reach, new_side, order.transcripts, self._run_property):
             return SlipVerdict("killed")
-        search = WitnessSearch(self._oracle, order.survey, slip, new_copy, self._seed)
+        search = WitnessSearch(self._oracle, order.survey, reach, new_side, self._seed)
         try:
             found = search.find()
         except Breach:
             return SlipVerdict("killed")
         return SlipVerdict("survived", [found] if found else [], search.is_in_reach)
 
-    def _cross(self, order: messages.CrossOrder, slip: Slip, new_copy: NewCopy) -> SlipVerdict:
-        oracle, copy = self._oracle, new_copy()
+    def _cross(self, known: dict[str, int | None], slip: Slip, new_side: NewSide) -> SlipVerdict:
+        """`known` has the inputs, each with the hash of the reference's reply."""
+        oracle, side = self._oracle, new_side()
         suspects = (
-            value for value in order.inputs if not oracle.watchdog.hangs and _differ(oracle, copy, value)
+            text for text in known if not oracle.watchdog.hangs and _glance(side, text) != known[text]
         )
-        found = (oracle.disagreement(new_copy(), value) for value in suspects)
+        found = (oracle.disagreement(new_side(), json.loads(text)) for text in suspects)
         return SlipVerdict("survived", [each for each in found if each])
 
-    def _shrink(self, order: messages.ShrinkOrder, remote: Function) -> None:
-        self._oracle.watchdog.seconds = 1
-        self._oracle.watchdog.start()
-        if not (expected := self._oracle.expected(order.input, CodeCopy(self._oracle.loader, REFERENCE))):
-            return
-        self._emit(best := Disagreement(order.input, expected, order.actual))
 
-        def report(found: Disagreement) -> None:
-            nonlocal best
-            if complexity(found.input) < complexity(best.input):
-                self._emit(best := found)
-
-        self._oracle.shrunk(best, remote, order.attempts, report)
-
-
-def _differ(oracle: Oracle, copy: CodeCopy, value: Any) -> bool:
+def _glance(side: Side, input_json: str) -> int | None:
     try:
-        return copy.quick_call(text := json.dumps(value)) != oracle.reference.quick_call(text)
+        return side.subject.glance(input_json)
     except Breach:
-        return True
-
-
-def _varied(visits: list[Visit], random: Random) -> Iterator[Visit]:
-    """Take one input of each path in turn, and two that the reference accepts for each that it refuses."""
-    random.shuffle(visits)
-    by_path: dict[int, list[Visit]] = {}
-    for visit in visits:
-        by_path.setdefault(visit.path, []).append(visit)
-    in_turn = [visit for row in zip_longest(*by_path.values()) for visit in row if visit]
-    accepted = [visit for visit in in_turn if visit.returned]
-    refused = [visit for visit in in_turn if not visit.returned]
-    return (visit for row in zip_longest(accepted[::2], accepted[1::2], refused) for visit in row if visit)
+        return None

@@ -7,10 +7,8 @@ import time
 from contextlib import suppress
 from types import FrameType
 
-from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.calls.exceptions import HANG, Breach
 from symbolon_registry.support.files import MIB
-
-HANG = "does not end"
 
 _TICK_SECONDS = 0.02
 _SLEEP_FACTOR = 20
@@ -34,6 +32,12 @@ class Watchdog:
         self._watched: object = None
         self._began_at = 0.0
         self._ticks = 0
+
+    def __enter__(self) -> None:
+        self.call = object()
+
+    def __exit__(self, *error: object) -> None:
+        self.call = None
 
     def start(self) -> None:
         """Needed once in each process, since a fork inherits no timer."""

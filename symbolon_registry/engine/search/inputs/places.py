@@ -1,0 +1,59 @@
+"""The places within a JSON value, and how to put something else at one."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.contract.steps import CALL
+
+Path = tuple[str | int, ...]
+
+_MOST_ITEMS = 12
+
+
+class Place(NamedTuple):
+    whole: Any
+    """The value that it lies in."""
+    path: Path
+    value: Any
+    node: SchemaNode
+    role: tuple[object, ...]
+    """Places with one role mean the same, such as any item of a list, or one argument of one method."""
+
+    def holding(self, new: Any) -> Any:
+        """The whole value, with `new` at this place."""
+        return _put(self.whole, self.path, new)
+
+    @property
+    def is_number(self) -> bool:
+        return type(self.value) in (int, float) and not self.node.enum
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.value, str) and not self.node.enum
+
+
+def places_in(whole: Any, schema: SchemaNode) -> list[Place]:
+    """List every scalar and every list. Of a long list, only the first items are entered."""
+
+    def below(value: Any, node: SchemaNode, path: Path, role: tuple[object, ...]) -> Iterator[Place]:
+        branch = node.branch_for(value)
+        if isinstance(value, dict):
+            method = str(value.get(CALL))
+            for name, item in value.items():
+                part = name if name in branch.members or not path else "*"
+                yield from below(item, branch.member(name), (*path, name), (*role, method, part))
+            return
+        yield Place(whole, path, value, branch, (*role, "number" if type(value) is float else type(value)))
+        for at, item in enumerate(value[:_MOST_ITEMS]) if isinstance(value, list) else ():
+            yield from below(item, branch.item(at), (*path, at), (*role, min(at, len(branch.leading_items))))
+
+    return list(below(whole, schema, (), ()))
+
+
+def _put(value: Any, path: Path, new: Any) -> Any:
+    if not path:
+        return new
+    changed = value.copy()
+    changed[path[0]] = _put(value[path[0]], path[1:], new)
+    return changed

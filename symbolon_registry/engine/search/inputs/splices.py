@@ -1,0 +1,99 @@
+"""Puts a program's constants into known inputs: each constant at each kind of place, again and again."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from random import Random
+from typing import Any
+
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.engine.search.inputs.characters import shifted
+from symbolon_registry.engine.search.inputs.dials import dials_of
+from symbolon_registry.engine.search.inputs.hints import Hints
+from symbolon_registry.engine.search.inputs.places import Place, places_in
+from symbolon_registry.engine.search.inputs.scalars import TOKEN
+
+_ROUNDS = 30
+_MOST_ROLES = 6
+"""Of a wide input, each round takes a sample of the places."""
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+class Splicer:
+    def __init__(
+        self, schema: SchemaNode, places: Mapping[object, Sequence[Place]], known: Hints, random: Random
+    ) -> None:
+        """`places` are those of good inputs, by role, and may grow. `known` are all of the code's hints."""
+        self._schema = schema
+        self._places = places
+        self._known = known
+        self._random = random
+
+    def splices(self, hints: Hints) -> Iterator[Any]:
+        """The first round puts each in the plainest ways. Later ones vary, and also put in two at once."""
+        words, numbers = (self._shuffled(each) for each in (hints.words, hints.numbers))
+        constants = [each for pair in zip_longest(words, numbers) for each in pair if each is not None]
+        for turn in range(_ROUNDS):
+            for constant in constants:
+                roles = [each for each in self._places.values() if _may_take(each[0], constant)]
+                for places in self._shuffled(roles)[:_MOST_ROLES]:
+                    if turn == 0:
+                        yield from self._plainest(places, constant)
+                    else:
+                        spliced = self._anyhow(self._random.choice(places), constant)
+                        is_alone = self._random.random() < 0.6
+                        yield spliced if is_alone else self._with_another(spliced, constants)
+
+    def _shuffled(self, items: Any) -> list[Any]:
+        return self._random.sample(list(items), len(items))
+
+    def _with_another(self, value: Any, constants: Sequence[str | float]) -> Any:
+        constant = self._random.choice(constants)
+        places = [each for each in places_in(value, self._schema) if _may_take(each, constant)]
+        return self._anyhow(self._random.choice(places), constant) if places else value
+
+    def _plainest(self, places: Sequence[Place], constant: str | float) -> Iterator[Any]:
+        place = places[0]
+        if isinstance(constant, str):
+            yield place.holding(constant)
+            yield place.holding(self._for_a_token(place.value, constant))
+        elif place.is_number:
+            yield from (place.holding(constant + step) for step in (0, 1, -1))
+        else:
+            yield self._anyhow(place, constant)
+
+    def _anyhow(self, place: Place, constant: str | float) -> Any:
+        choice = self._random.choice
+        if not isinstance(constant, str):
+            number = constant + choice((0, 0, 0, 1, -1))
+            if not (place.is_text and 127 < number <= sys.maxunicode and self._random.random() < 0.3):
+                dials = dials_of(place)
+                return choice(dials).turned_to(choice((number, number, -number))) if dials else place.whole
+            constant = shifted(chr(int(number)), 0)
+        text, at = place.value, self._random.randint(0, len(place.value))
+        word = choice((constant, constant, constant, constant, constant.upper(), constant.title()))
+        gap = choice(("", "", " ", choice(text or " ")))
+        as_token = self._for_a_token(text, word)
+        ways = (word, text + gap + word, word + gap + text, text[:at] + word + text[at:], as_token, as_token)
+        return place.holding(choice(ways))
+
+    def _for_a_token(self, text: str, word: str) -> str:
+        """Put `word` in place of a token of its sort, and if there is one, of a token that the code knows."""
+        tokens = TOKEN.findall(text)
+        alike = [at for at, token in enumerate(tokens) if _sort_of(token) == _sort_of(word)]
+        known = [at for at in alike if tokens[at].lower() in self._known.kin]
+        if not alike:
+            return text + word
+        tokens[self._random.choice(known or alike)] = word
+        return "".join(tokens)
+
+
+def _may_take(place: Place, constant: str | float) -> bool:
+    if isinstance(constant, str):
+        return place.is_text
+    return place.is_number or place.is_text or isinstance(place.value, list)
+
+
+def _sort_of(token: str) -> tuple[bool, bool]:
+    return token[:1].isalpha(), bool(_NUMERAL.fullmatch(token))

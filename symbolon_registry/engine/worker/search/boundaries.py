@@ -1,0 +1,137 @@
+"""Aims inputs at the reference's boundaries: where a comparison tips, a quotient steps, or a rounding ties.
+
+It turns each dial of an input a little, sees how far each gauge moves, and works out the setting at which
+the gauge is on its boundary. A gauge is aimed at anew for each state of the others in its statement, which
+finds the place where two conditions hold at once.
+"""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.engine.search.inputs.dials import Dial, dials_of
+from symbolon_registry.engine.search.inputs.places import Place, places_in
+from symbolon_registry.engine.worker.search.gauges import GaugeReading, Readings
+
+_TRIES_OF_A_BOUNDARY = 2
+_MOST_DIALS = 12
+_MOST_WORDS = 4
+_LARGEST = 10**60
+_HALF = Fraction(1, 2)
+
+
+class Boundaries:
+    def __init__(self, schema: SchemaNode, read: Callable[[Any], Readings]) -> None:
+        """`read` runs the reference on an input. It gives no readings for one that may not be used."""
+        self._schema = schema
+        self._read = read
+        self._starts: deque[Any] = deque()
+        self._tries = Counter[object]()
+
+    def start_from(self, value: Any) -> None:
+        self._starts.append(value)
+
+    def next_inputs(self) -> Iterator[Any]:
+        """Yield the inputs on and beside the boundaries that the next start passes, if they are new."""
+        if not self._starts:
+            return
+        readings = self._read(value := self._starts.popleft())
+        states: dict[object, list[object]] = {}
+        for (_, passes), reading in readings.items():
+            states.setdefault((reading.gauge.statement, passes), []).append(_state(reading))
+        aims, joint = {}, set()
+        for key, reading in readings.items():
+            state = states[reading.gauge.statement, key[1]]
+            self._tries[key, *state] += 1
+            if self._tries[key, *state] <= _TRIES_OF_A_BOUNDARY:
+                aims[key] = reading
+                joint.update([key] if len(state) > 1 and self._tries[key, *state] == 1 else [])
+        for key, aimed in self._aimed(places_in(value, self._schema), aims) if aims else ():
+            yield aimed
+            if key in joint:
+                self._starts.append(aimed)
+
+    def _aimed(self, places: list[Place], aims: Readings) -> Iterator[tuple[tuple[int, int], Any]]:
+        for key, reading in aims.items():
+            yield from ((key, each) for each in _with_wanted_text(places, reading))
+        levels = {key: level for key, reading in aims.items() if (level := _level(reading)) is not None}
+        dials = [dial for place in places for dial in dials_of(place)] if levels else []
+        for dial in dials[-_MOST_DIALS:]:
+            left = dict(levels)
+            # A long turn measures better, and a short one is likelier to stay on the path.
+            for turn in (abs(int(dial.setting)) + 8, 1, -1) if abs(dial.setting) < _LARGEST else ():
+                turned = self._read(dial.turned_to(dial.setting + turn)) if left else {}
+                for key in [key for key in left if key in turned]:
+                    level, moved = left.pop(key), _level(turned[key])
+                    if moved is not None and moved != level:
+                        for target in _targets(aims[key], level):
+                            setting = Fraction(dial.setting) + (target - level) * turn / (moved - level)
+                            yield from ((key, each) for each in _around(dial, setting))
+
+
+def _level(reading: GaugeReading) -> Fraction | None:
+    """The number that has the boundaries: the difference of two operands, or their quotient."""
+    if all(type(each) in (int, float, Decimal, Fraction) for each in reading[1:]):
+        with suppress(ArithmeticError, ValueError):
+            if all(each == 0 or 1 / _LARGEST < abs(each) < _LARGEST for each in reading[1:]):
+                left, right = (Fraction(str(each)) for each in reading[1:])
+                return left - right if reading.gauge.kind == "compare" else left / right
+    return None
+
+
+def _targets(reading: GaugeReading, level: Fraction) -> list[Fraction]:
+    if reading.gauge.kind == "compare":
+        return [Fraction(0)]
+    # One tie rounds down to an even number and the next one up. Below zero, languages differ again.
+    whole = Fraction(math.floor(level))
+    ties = [_HALF, whole + _HALF, whole + 1 + _HALF, -_HALF, -1 - _HALF]
+    return ties if reading.gauge.kind == "round" else [whole + 1, _HALF, whole + _HALF, -1 - _HALF]
+
+
+def _around(dial: Dial, setting: Fraction) -> Iterator[Any]:
+    if abs(setting) > _LARGEST:
+        return
+    nearest = round(setting)
+    if not dial.is_whole and abs(setting - nearest) > 1e-9:
+        yield dial.turned_to(float(f"{float(setting):.12g}"))
+    yield from (dial.turned_to(nearest + step) for step in (0, 1, -1))
+    if not dial.is_whole:
+        yield from (dial.turned_to(round(float(setting) + step, 9)) for step in (0.001, -0.001))
+
+
+def _state(reading: GaugeReading) -> object:
+    """Which side of its boundary a gauge is on."""
+    if reading.gauge.kind == "compare" and (level := _level(reading)) is not None:
+        return (level > 0) - (level < 0)
+    return any(wanted == reading.left for wanted in _wanted_texts(reading))
+
+
+def _wanted_texts(reading: GaugeReading) -> list[str]:
+    """What the text on the left would have to be for the test to hold."""
+    have, right, kind = reading.left, reading.right, reading.gauge.kind
+    if type(have) is not str or type(right) not in (str, tuple, list, set, frozenset, dict):
+        return []
+    options = [right] if type(right) is str else sorted(e for e in islice(right, 100) if type(e) is str)
+    if kind == "startswith":
+        return [have if have.startswith(each) else each + have for each in options]
+    if kind == "endswith":
+        return [have if have.endswith(each) else have + each for each in options]
+    return options if kind == "compare" else []
+
+
+def _with_wanted_text(places: list[Place], reading: GaugeReading) -> Iterator[Any]:
+    """Where a text that is tested stands in the input, put what it is tested for."""
+    for wanted in _wanted_texts(reading)[:_MOST_WORDS]:
+        for place in places:
+            if isinstance(text := place.value, str) and (reading.left or not text):
+                at = text.lower().find(reading.left.lower())
+                if at >= 0:
+                    yield place.holding(text[:at] + wanted + text[at + len(reading.left) :])
+                elif wanted in text and reading.gauge.kind == "compare":  # As in `"-" in text`.
+                    yield place.holding(text + reading.left)

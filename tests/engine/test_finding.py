@@ -1,0 +1,220 @@
+"""What the search finds, how it shows it, and what it makes of an implementation's hints."""
+
+import json
+import shutil
+from random import Random
+
+import pytest
+
+from symbolon_registry.contract.schema_tree import parse_schema
+from symbolon_registry.engine.hosts.python_tracing import Tracer
+from symbolon_registry.engine.search.inputs.hints import CodeHints
+from symbolon_registry.engine.search.inputs.neighbours import Neighbours
+from symbolon_registry.engine.search.inputs.scenarios import ScenarioWriter, shorter_scenarios
+from symbolon_registry.engine.search.inputs.shrinking import shrink
+from symbolon_registry.engine.worker.search.boundaries import Boundaries
+from symbolon_registry.engine.worker.search.gauges import Gauges
+from tests.support import REFERENCE, changed, write_contract, write_files
+
+ANYTHING = parse_schema({})
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+
+
+def loaded(tmp_path, source, name="code.py"):
+    write_files(tmp_path, {name: source})
+    exec(compile(source, str(tmp_path / name), "exec"), names := {})
+    return names["run"]
+
+
+def hints_of(function, value):
+    tracer, hints = Tracer(), CodeHints()
+    tracer.following(function, value)
+    hints.learn(json.loads(json.dumps(tracer.take_constants())))
+    return hints
+
+
+def aimed_from(function, start):
+    tracer, gauges = Tracer(), Gauges()
+    tracer.following(function, start)
+    gauges.prepare(tracer.functions)
+
+    def read(value):
+        gauges.following(function, value)
+        return gauges.readings
+
+    whole = parse_schema({"properties": {"n": {"type": "integer"}}})
+    boundaries = Boundaries(whole, read)
+    boundaries.start_from(start)
+    return [value for _ in range(30) for value in boundaries.next_inputs()]
+
+
+def before_the_count(statement):
+    return REFERENCE.replace("    if not", f"    {statement}\n    if not")
+
+
+@pytest.fixture
+def held(symbolon):
+    """Test some code against the contract that counts words, with the usual number of inputs."""
+
+    def run(source, *options, status=1, file="impl.py", **files):
+        files |= changed("symbolon.toml", "max_examples = 10", "max_examples = 100")
+        write_files(symbolon.cwd, {file.partition(":")[0]: source})
+        folder = write_contract(symbolon.cwd, files=files)
+        return symbolon.json("test", folder, file, *options, status=status)["result"]
+
+    return run
+
+
+def texts_shown(result):
+    return [each["input"]["text"] for each in result["differences"]]
+
+
+def test_an_input_is_aimed_at_a_threshold_that_no_constant_spells(tmp_path):
+    run = loaded(tmp_path, "def run(d):\n    cost = d['n'] * 37 + 11\n    return 1 if cost > 90_032 else 0\n")
+    assert {"n": 2433} in aimed_from(run, {"n": 2})
+
+
+def test_an_input_is_aimed_at_two_conditions_at_once(tmp_path):
+    run = loaded(tmp_path, "def run(d):\n    return d['n'] == 7321 and d['code'].endswith('XL')\n")
+    assert {"n": 7321, "code": "aXL"} in aimed_from(run, {"n": 2, "code": "a"})
+
+
+def test_an_input_is_aimed_at_ties_above_and_below_zero(tmp_path):
+    run = loaded(tmp_path, "def run(d):\n    return round(d['n'] / 600)\n")
+    assert {300, 900, -300} <= {each["n"] for each in aimed_from(run, {"n": 7})}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "word"),
+    [
+        ("{'a': 1}", "{'a': 1, 'furlong': 2}", "furlong"),
+        ("{'ell': 1, 'rod': 2}", "{'ell': 2, 'rod': 2}", "ell"),
+        ("[re.compile('^(cubit|span)$')]", "[re.compile('^(cubit|span|hand)$')]", "hand"),
+    ],
+)
+def test_the_search_starts_where_two_tables_differ(tmp_path, old, new, word):
+    source = "import re\nTABLE = {}\ndef run(name):\n    return name in TABLE, 'both'\n"
+    one, other = (hints_of(loaded(tmp_path, source.format(table)), "x") for table in (old, new))
+    assert word in one.apart_from(other).words
+    assert "both" not in one.apart_from(other).words
+
+
+def test_a_value_from_the_environment_is_no_hint(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOME_KEY", "open-sesame")
+    source = "import os\nKEY = 'Bearer ' + os.environ['SOME_KEY']\ndef run(text):\n    return KEY, 'plain'\n"
+    assert list(hints_of(loaded(tmp_path, source), "x").all.words) == ["plain"]
+
+
+def test_hints_of_any_form_and_size_are_bounded():
+    hints = CodeHints()
+    odd = [None, True, {"pattern": 1}, "\ud800", float("nan"), 10**500, [[[[[[[[[[["deep"]]]]]]]]]]]]
+    hints.learn([7, {"name": 1}, {"name": "f", "digest": 0, "constants": odd}])
+    assert not hints.all
+    hints.learn([{"name": "f", "digest": 0, "constants": [f"w{number}" for number in range(100_000)]}])
+    assert 0 < len(hints.all.words) <= 60_000
+
+
+def test_a_postfix_expression_grows_into_other_valid_ones():
+    def is_valid(tokens):
+        depths = [0]
+        for token in tokens:
+            depths.append(depths[-1] + (1 if type(token) is int else -1))
+        return set(map(type, tokens)) <= {int, str} and min(depths[1:], default=0) == depths[-1] == 1
+
+    hints = CodeHints().all
+    neighbours = Neighbours(parse_schema({"type": "array"}), Random(0), hints, hints)
+    neighbours.learn([1, 2, "+"])
+    grown = [each for _ in range(300) if is_valid(each := neighbours.near([1, 2, "+"])) and len(each) > 3]
+    assert len(grown) > 15
+
+
+def test_each_method_of_a_scenario_gets_its_share():
+    hints, random = CodeHints().all, Random(0)
+    writer = ScenarioWriter(Neighbours(ANYTHING, random, hints, hints), random)
+    common = {"steps": [{"call": "put", "args": {"key": number}} for number in range(3)]}
+    for known in (*[common] * 20, {"steps": [{"call": "rare"}]}):
+        writer.learn(known)
+    assert sum("rare" in str(writer.grown(common)) for _ in range(100)) >= 45
+
+
+def test_a_shorter_scenario_still_names_the_same_results():
+    steps = [{"call": "idle"}, {"call": "make"}, {"call": "use", "on": 1, "args": {"it": {"$result": 1}}}]
+    wanted = [{"call": "make"}, {"call": "use", "on": 0, "args": {"it": {"$result": 0}}}]
+    assert {"steps": wanted} in list(shorter_scenarios({"steps": steps}))
+
+
+def test_what_does_not_matter_is_shown_as_in_a_known_call():
+    def shows(value):
+        return value if "!" in value.get("text", "") and "unit" in value else None
+
+    found = shrink({"text": "why!?", "unit": "\x00x"}, ANYTHING, shows, 100, [{"text": "a", "unit": "km"}])
+    assert found == {"text": "!", "unit": "km"}
+
+
+def test_a_case_that_only_the_implementation_has_is_found(held):
+    source = "ODD = {'zeugma': 2}\n" + before_the_count("words *= ODD.get(data['text'], 1)")
+    assert texts_shown(held(source)) == ["zeugma"]
+
+
+@needs_node
+def test_so_is_one_in_javascript(held):
+    source = r"""
+const ODD = { zeugma: 2 };
+export function run({ text }) {
+  const words = text.split(/[\t-\r\x1c-\x20\x85\p{Z}]+/u).filter(Boolean);
+  if (!words.length) throw new RangeError("no words");
+  return { words: Object.hasOwn(ODD, text) ? ODD[text] : words.length };
+}"""
+    assert texts_shown(held(source, "--raises", "RangeError=ValueError", file="impl.mjs:run")) == ["zeugma"]
+
+
+def test_a_failed_check_hides_no_other_difference_unless_asked(held):
+    source = before_the_count("if 'zeugma' in words: words = [1] * 99")
+    source = source.replace('raise ValueError("no words")', 'return {"words": 0}')
+    assert sorted(texts_shown(held(source))) == ["", "zeugma"]
+    assert texts_shown(held(source, "-x")) == []
+
+
+def test_a_pass_says_what_it_rests_on(held, symbolon):
+    reference = before_the_count("if hash(data['text']) == 1:\n        words = []")
+    result = held(REFERENCE, status=0, **{"reference/impl.py": reference})
+    assert result["lines"] == {"total": 6, "reached": 5, "missed": {"reference/impl.py": [4]}}
+    said = symbolon("test", "contracts/acme/words/versions/1", "impl.py").text
+    assert f"0 differences on {result['compared']:,} inputs, which reach 5 of 6 lines" in said
+
+
+def test_a_recorded_seed_is_tried_and_its_difference_is_remembered(held, symbolon):
+    source = "import zlib\n" + before_the_count(
+        "words *= 1 + (zlib.crc32(data['text'].encode()) == 0xD4A1185)"
+    )
+    held(source, status=0)
+    seeds = {"fixtures/seeds.jsonl": 'no JSON\n{"text": "hello world"}\n'}
+    assert texts_shown(held(source, **seeds)) == ["hello world"]
+    assert texts_shown(held(source, "--fresh", **{"fixtures/seeds.jsonl": ""})) == ["hello world"]
+
+
+def test_a_pattern_of_the_implementation_that_never_ends_only_costs_its_hint(held):
+    source = "import re\nSLOW = re.compile('(.*.*.*.*)*!!')\n" + before_the_count("SLOW")
+    assert held(source, status=0)["compared"] > 500
+
+
+@pytest.mark.slow
+def test_more_seconds_compare_more_inputs(held):
+    assert held(REFERENCE, "--seconds", 1, status=0)["compared"] > held(REFERENCE, status=0)["compared"]
+
+
+@pytest.mark.slow
+def test_a_known_special_case_survives_a_harmless_edit_and_hides_no_second_one(symbolon):
+    def build(table, *options, status=0, unused="plain"):
+        source = before_the_count(f"words *= 1 + (data['text'] in {table!r}); {unused!r}.upper()")
+        write_files(symbolon.cwd, {"impl.py": source})
+        symbolon("build", *options, status=status)
+
+    folder = write_contract(
+        symbolon.cwd, files=changed("symbolon.toml", "max_examples = 10", "max_examples = 60")
+    )
+    write_files(symbolon.cwd, {"impl.py": REFERENCE})
+    symbolon("add", "--editable", folder, "--impl", "impl.py")
+    build(["zeugma", "zeugma"], "--accept")
+    build(["zeugma", "zeugma"], unused="other")
+    build(["zeugma", "chiasmus"], status=1)
