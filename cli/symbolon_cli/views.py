@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from symbolon_cli.reports import MARKS, evidence_lines, rejection_lines, test_lines
+from symbolon_cli.reports import MARKS, evidence_lines, lines_by_function, rejection_lines, test_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
 from symbolon_registry.support.hints import as_command
 
@@ -129,6 +129,8 @@ def build_row(built: BuildResult) -> tuple[str, ...]:
     tally = f"{statuses.count('passed')}/{len(statuses)}" if statuses else ""
     if expected := statuses.count("expected_failure"):
         tally += f", {count(expected, 'expected failure')}"
+    if built.functions:
+        tally += f", {built.functions.summary}"
     if built.not_run:
         tally += f", {count(len(built.not_run), 'row')} not run"
     status = _BUILT.get(built.status, faint("no implementation"))
@@ -141,7 +143,11 @@ def build_detail_lines(results: Sequence[BuildResult], prefix: str = "") -> Iter
         if built.error:
             yield from ("", [strong(name), built.error.message])
         elif built.status == "failed":
-            yield from ("", strong(f"{name}{built.implementation}"), *test_lines(built.checks))
+            yield from (
+                "",
+                strong(f"{name}{built.implementation}"),
+                *lines_by_function(built.checks, built.functions),
+            )
         elif built.compared and not built.differences:
             yield faint(f"{name}{comparison_tally(built)}")
         if built.accepted is not None:

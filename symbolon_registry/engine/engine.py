@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 from symbolon_registry import sandbox
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Digest
+from symbolon_registry.contract.coverage import FunctionChecks
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
 from symbolon_registry.document.model import Part, Row
 from symbolon_registry.engine.calls.drivers.choice import choose_call, choose_driver
@@ -144,7 +145,9 @@ class Engine:
             memory = DifferenceMemory(cache, archive.identity.alias) if cache else None
             compare = partial(Comparison, executor, traced, purpose, memory, self._observer)
             report = SpecRun(executor, archive, driver, purpose, compare).report(implementation.label, only)
-        return replace(report, call=choice.call, advice=choice.advice)
+        return replace(
+            report, call=choice.call, advice=choice.advice, functions=FunctionChecks.read(archive.files)
+        )
 
     def test_rows(
         self, part: Part, rows: Sequence[Row], implementation: Implementation, grants: Grants

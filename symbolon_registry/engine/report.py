@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from symbolon_registry.artifacts.names import Alias, Digest
+from symbolon_registry.contract.coverage import FunctionChecks
 from symbolon_registry.engine.failing_cases import CaseList
 from symbolon_registry.engine.search_protocol import LinesReached
 from symbolon_registry.sandbox.refusals import sandbox_hint
@@ -239,6 +240,8 @@ class ImplementationReport:
     """What this user can do about a difference from the reference."""
     not_run: list[str] = field(default_factory=list)
     """A document's rows that are in prose, or of a part that is not in use. They have not passed."""
+    functions: FunctionChecks | None = None
+    """For the contract of a whole module: the checks of each function, and what it leaves out."""
 
     @property
     def ok(self) -> bool:

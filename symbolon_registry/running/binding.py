@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal, Self
 
 from symbolon_registry.artifacts.names import Alias, Digest
+from symbolon_registry.contract.coverage import FunctionChecks
 from symbolon_registry.engine.grants import Access
 from symbolon_registry.engine.implementation import NoMatchError
 from symbolon_registry.engine.lazy import LazyEngine
@@ -62,6 +63,8 @@ class BuildResult:
     """Sums up the checks that failed."""
     not_run: list[str] = field(default_factory=list)
     """A document's rows that are in prose, or of a part that is not in use."""
+    functions: FunctionChecks | None = None
+    """For the contract of a whole module: the checks of each function, and what it leaves out."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,7 @@ def _with_report(result: BuildResult, report: ImplementationReport) -> BuildResu
         compared=report.compared,
         lines=report.lines,
         not_run=report.not_run,
+        functions=report.functions,
     )
     if report.is_unfinished:
         return replace(result, status="unfinished", error=report.error)

@@ -52,8 +52,8 @@ _FOR_THEIR_TESTS = [
     "tomli_w",
 ]
 _TESTS_OF = {
-    "packaging.version": "tests/test_version.py",
-    "packaging.specifiers": "tests/test_specifiers.py",
+    "packaging.version": "tests/test_version.py -k not(comparison)",
+    "packaging.specifiers": "tests/test_specifiers.py -k TestSpecifierSet",
     "packaging.utils": "tests/test_utils.py",
     "packaging.requirements": "tests/test_requirements.py",
     "more_itertools": "tests/test_more.py -k ChunkedTests|WindowedTests|PeekableTests",

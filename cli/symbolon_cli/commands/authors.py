@@ -9,7 +9,6 @@ import click
 from symbolon_cli.builds import show_rounds
 from symbolon_cli.console import Answer
 from symbolon_cli.frame import (
-    NAME,
     PATH,
     REF,
     App,
@@ -19,11 +18,11 @@ from symbolon_cli.frame import (
     selecting,
     watching,
 )
-from symbolon_cli.reports import MARKS, evidence_lines, report_lines, test_lines
+from symbolon_cli.reports import MARKS, evidence_lines, lines_by_function, report_lines
 from symbolon_cli.text import Line, bad, count, faint, good, notice, strong, table
 from symbolon_cli.views import comparison_tally, diff_lines
 from symbolon_registry import ops
-from symbolon_registry.artifacts.names import Alias, ContractId, Ref
+from symbolon_registry.artifacts.names import Ref
 
 if TYPE_CHECKING:
     from symbolon_registry.engine.grants import Access
@@ -115,7 +114,10 @@ def test(
 
 
 def _tested(report: "ImplementationReport") -> "Answer[ImplementationReport]":
-    lines = [strong(f"{report.alias}: {report.implementation}"), *test_lines(report.checks)]
+    lines = [
+        strong(f"{report.alias}: {report.implementation}"),
+        *lines_by_function(report.checks, report.functions),
+    ]
     if report.compared and not report.differences and not report.is_unfinished:
         lines.append(["  ", MARKS["passed"], "  reference  ", faint(comparison_tally(report))])
     if rows := report.not_run:
@@ -204,16 +206,6 @@ def _harden_lines(result: "ops.harden.HardenResult") -> Iterator[Line]:
     elif result.holes:
         where = "--write adds" if result.path else "in a fork's folder, --write adds"
         yield faint(f"{where} {count(len(result.examples), 'example')} to close them")
-
-
-@command("fork core/date-parse@1 acme/date-parse", "fork acme/shout@1 acme/shout")
-@click.argument("ref", type=REF)
-@click.argument("name", metavar="NEW_ID", type=NAME)
-def fork(app: App, ref: Ref, name: Alias | ContractId) -> "Answer[ops.draft.Draft]":
-    """Copy a contract under a new id, or as its next version."""
-    draft = ops.draft.fork(app.session.project, app.session.admission, ref, name, Path())
-    advice = faint(f"Edit it, then run {draft.how_to_publish}")
-    return Answer(draft, [[good("Forked"), f" {draft.parent} as {draft.alias} in {draft.path}"], advice])
 
 
 @command("diff core/csv-to-records@1 core/csv-to-records@2", "diff acme/shout@1 ./draft --deny-breaking")
