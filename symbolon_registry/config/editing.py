@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from symbolon_registry.config.indexes import BUILT_IN, Edit
+from symbolon_registry.config.indexes import BUILT_IN, Edit, KeyDemand
 from symbolon_registry.config.settings import UserConfig
 from symbolon_registry.support.errors import AlreadyExistsError, NotFoundError, UsageError, did_you_mean
 from symbolon_registry.support.files import locked, read_if_present, write_file
 from symbolon_registry.support.toml_editing import edit_toml, table_at
 
 
-def adding_index(name: str, url: str, namespaces: Sequence[str], keys: Sequence[str] = ()) -> Edit:
-    """Return the edit that adds an index. If it is there under the same URL, it gains the namespaces."""
+def adding_index(name: str, url: str, namespaces: Sequence[str], demand: KeyDemand | None = None) -> Edit:
+    """Return the edit that adds an index. One with the same name and URL gains the namespaces and keys."""
     _require_configurable(name)
 
     def edit(settings: Any) -> None:
@@ -22,8 +22,9 @@ def adding_index(name: str, url: str, namespaces: Sequence[str], keys: Sequence[
             raise AlreadyExistsError(f"there is already an index named `{name}`, at another URL", hint=hint)
         known = [] if is_new else table.get("namespaces", [str(name)])
         table["namespaces"] = list(dict.fromkeys(map(str, [*known, *namespaces])))
-        if keys:
-            table["keys"] = [*map(str, keys)]
+        for member, keys in vars(demand or KeyDemand()).items():
+            if keys:
+                table[member] = list(dict.fromkeys(map(str, [*table.get(member, ()), *keys])))
 
     return edit
 

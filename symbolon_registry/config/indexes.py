@@ -20,23 +20,37 @@ class IndexName(Name):
 
 
 @dataclass(frozen=True)
+class KeyDemand:
+    """Whose signature an index's releases and offers need."""
+
+    keys: tuple[str, ...] = ()
+    admins: tuple[str, ...] = ()
+    """Their own signatures count, and they allow and revoke other keys in the index's log."""
+
+
+@dataclass(frozen=True)
 class IndexEntry:
     """One `[indexes.NAME]` table."""
 
     url: str = field(repr=False)
     """A URL, which may hold a password, or an absolute path."""
     namespaces: tuple[str, ...]
-    keys: tuple[str, ...] = ()
+    demand: KeyDemand | None = None
 
 
 def index_entries(settings: Mapping[str, Any], base: Path) -> dict[str, IndexEntry]:
     """Read the indexes out of settings that have passed their model. Relative folders start at `base`."""
     return {
         name: IndexEntry(
-            absolute(table["url"], base), tuple(table.get("namespaces", [name])), tuple(table.get("keys", ()))
+            absolute(table["url"], base), tuple(table.get("namespaces", [name])), _demand_in(table)
         )
         for name, table in settings.get("indexes", {}).items()
     }
+
+
+def _demand_in(table: Mapping[str, Any]) -> KeyDemand | None:
+    keys, admins = tuple(table.get("keys", ())), tuple(table.get("admins", ()))
+    return KeyDemand(keys, admins) if keys or admins else None
 
 
 def absolute(url: str, base: Path) -> str:

@@ -34,6 +34,9 @@ class IndexModel(StrictModel):
     keys: list[KeyId] = Field(
         default=[], min_length=1, description="Releases must be signed by one of these."
     )
+    admins: list[KeyId] = Field(
+        default=[], min_length=1, description="Releases must be signed by these, or by keys that they allow."
+    )
 
 
 class SettingsModel(StrictModel):

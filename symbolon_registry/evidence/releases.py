@@ -12,31 +12,33 @@ OFFER_TYPE = "application/vnd.symbolon.offer.v1"
 
 
 def sign_release(key: PrivateKey, alias: Alias, digest: Digest) -> Signature:
-    return _sign(key, RELEASE_TYPE, f"{alias} {digest}")
+    return sign_statement(key, RELEASE_TYPE, f"{alias} {digest}")
 
 
 def good_signatures(alias: Alias, digest: Digest, signatures: Iterable[Signature]) -> dict[KeyId, Signature]:
     """Return the signatures that verify, by their signer's id. Malformed ones are left out."""
-    return _good(RELEASE_TYPE, f"{alias} {digest}", signatures)
+    return good_signatures_of(RELEASE_TYPE, f"{alias} {digest}", signatures)
 
 
 def sign_offer(key: PrivateKey, name: ContractId, contract: Digest, digest: Digest) -> Signature:
     """The offer's number is not signed, since the index gives it."""
-    return _sign(key, OFFER_TYPE, f"{name} {contract} {digest}")
+    return sign_statement(key, OFFER_TYPE, f"{name} {contract} {digest}")
 
 
 def good_offer_signatures(
     name: ContractId, contract: Digest, digest: Digest, signatures: Iterable[Signature]
 ) -> dict[KeyId, Signature]:
-    return _good(OFFER_TYPE, f"{name} {contract} {digest}", signatures)
+    return good_signatures_of(OFFER_TYPE, f"{name} {contract} {digest}", signatures)
 
 
-def _sign(key: PrivateKey, payload_type: str, statement: str) -> Signature:
+def sign_statement(key: PrivateKey, payload_type: str, statement: str) -> Signature:
     signature = key.sign(payload_type, statement.encode())
     return Signature(public_key=to_base64(key.public.raw), sig=to_base64(signature))
 
 
-def _good(payload_type: str, statement: str, signatures: Iterable[Signature]) -> dict[KeyId, Signature]:
+def good_signatures_of(
+    payload_type: str, statement: str, signatures: Iterable[Signature]
+) -> dict[KeyId, Signature]:
     good = {}
     for signature in signatures:
         with suppress(ValueError):

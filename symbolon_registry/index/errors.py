@@ -70,6 +70,13 @@ class VersionTakenError(SymbolonError):
         )
 
 
+class NameTakenError(SymbolonError):
+    """A server has another token's report under this name."""
+
+    code = "forbidden"
+    hint = "choose another name; if it is yours, have its old token revoked, and use one with the same --name"
+
+
 class AuthenticationError(SymbolonError):
     """An index wants credentials, or refused those that it was given."""
 

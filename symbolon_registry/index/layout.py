@@ -7,7 +7,10 @@ reports/sha256/<hex>.json       the publisher's vetting report
 offers/sha256/<hex>.json        the implementations offered for the contract with this digest
 evidence/sha256/<hex>.json      the list of attestations about the implementation with this digest
 attestations/sha256/<hex>.json  an attestation
-log/...                         every change to the lists above; see log/
+trust/keys.json                 the keys that administrators have allowed and revoked
+usage/reports.json              who uses which releases
+quota/<token>.json              how much one of a server's tokens has stored; only servers read it
+log/...                         every change to the lists; see log/
 catalog/v1/...                  derived from the above; see catalog/pages.py
 api/v1/...                      no files: the routes that `symbolon serve` adds
 """
@@ -36,6 +39,9 @@ REPORTS = "reports/sha256/"
 OFFERS = "offers/sha256/"
 EVIDENCE = "evidence/sha256/"
 ATTESTATIONS = "attestations/sha256/"
+TRUST = "trust/"
+USAGE = "usage/"
+QUOTA = "quota/"
 CATALOG = "catalog/v1/"
 LOG = "log/"
 TILES = "log/tile/"
@@ -43,6 +49,14 @@ CHECKPOINT = "log/checkpoint"
 COMMIT = "log/commit"
 MIRROR = "log/mirror"
 INFO = "api/v1/info"
+LOG_ROUTE = "api/v1/log"
+KEYS_ROUTE = "api/v1/keys"
+USAGE_ROUTE = "api/v1/usage"
+
+_HEX = "[0-9a-f]{64}"
+LISTS = {RELEASES: ContractId.pattern, OFFERS: _HEX, EVIDENCE: _HEX, TRUST: "keys", USAGE: "reports"}
+"""The folders of the logged lists, each with the pattern of its lists' names. `log/kinds.py` has the rest."""
+_LIST_PATH = "|".join(rf"{folder}(?:{names})\.json" for folder, names in LISTS.items())
 
 Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
@@ -162,11 +176,11 @@ def contract_at(path: str) -> ContractId | None:
 
 def is_in_layout(path: str) -> bool:
     """Whether an index could have this file. Ask before serving a path that a stranger named."""
-    by_digest = "|".join([REPORTS, OFFERS, EVIDENCE, ATTESTATIONS])
+    by_digest = "|".join([REPORTS, ATTESTATIONS])
     named = rf"index\.json|{BLOBS}[0-9a-f]{{64}}|(?:{by_digest})[0-9a-f]{{64}}\.json"
     derived = rf"{CATALOG}(?:[a-z]+/)?[a-z0-9]{{1,64}}\.(?:json|txt)"
     log = rf"{CHECKPOINT}|{TILES}(?:entries|[0-7])/(?:x[0-9]{{3}}/){{0,6}}[0-9]{{3}}(?:\.p/[0-9]{{1,3}})?"
-    return bool(re.fullmatch(f"{named}|{derived}|{log}", path) or contract_at(path))
+    return bool(re.fullmatch(f"{named}|{derived}|{log}|{_LIST_PATH}", path))
 
 
 def media_type_of(path: str) -> str:

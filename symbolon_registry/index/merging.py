@@ -1,4 +1,4 @@
-"""Merging two copies of one of an index's lists, as a restore does: releases, offers or evidence.
+"""Merging two copies of one of an index's lists, as a restore does.
 
 A merge adds the entries and the signatures that are missing, and changes nothing that is there.
 """
@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.index import layout
+from symbolon_registry.index.log.kinds import ListFile, StoredList, list_file_at
 from symbolon_registry.index.offer_records import MAX_EVIDENCE, MAX_OFFERS, EvidenceList, OfferList
 from symbolon_registry.index.records import Releases, Revocable
 from symbolon_registry.support.errors import LimitError
@@ -36,12 +37,28 @@ def list_at(path: str) -> MergedList[Any] | None:
         parse = partial(Releases.parse, contract=contract, source=path)
         return MergedList(path, parse, _releases, _release_items)
     if not (match := re.fullmatch(rf"({layout.OFFERS}|{layout.EVIDENCE})([0-9a-f]{{64}})\.json", path)):
-        return None
+        return _by_item(file) if (file := list_file_at(path)) else None
     digest = Digest.from_hex(match[2])
     if match[1] == layout.OFFERS:
         return MergedList(path, lambda content: OfferList.parse(content, digest, path), _offers, _offer_items)
     return MergedList(
         path, lambda content: EvidenceList.parse(content, digest, path), _evidence, _evidence_items
+    )
+
+
+def _by_item(file: ListFile[Any]) -> MergedList[Any]:
+    """Merge a list whose records have no yanks or added signatures. Where both have an item, ours stands."""
+
+    def merge(ours: Any, theirs: Any) -> tuple[Any, list[str]]:
+        stored = StoredList(file, ours, "", exists=True)
+        added = {item: each for item, each in file.records_in(theirs).items() if item not in stored.records}
+        return stored.listing_with(stored.records | added), []
+
+    return MergedList(
+        file.path,
+        lambda content: file.kind.parse(file.name, content, file.path),
+        merge,
+        lambda listing: (file.kind.title(file.name, item) for item in file.records_in(listing)),
     )
 
 

@@ -11,7 +11,7 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import MAX_VERSION, ContractId, Digest
 from symbolon_registry.index.errors import MalformedIndexError, blaming_the_index
 from symbolon_registry.index.layout import RELEASES_FORMAT
-from symbolon_registry.support.models import OpenModel, checked
+from symbolon_registry.support.models import Model, OpenModel, checked
 from symbolon_registry.support.strict_json import parse_json
 from symbolon_registry.support.text import require_format
 from symbolon_registry.support.times import timestamp
@@ -21,6 +21,14 @@ YANK_REASON = "a text in UTF-8 of up to 1,000 characters"
 
 def is_yank_reason(text: str) -> bool:
     return bool(text.strip()) and len(text) <= 1000 and not re.search("[\ud800-\udfff]", text)
+
+
+def parse_list(model: type[Model], list_format: str, content: bytes, source: str) -> Model:
+    """Check one of an index's lists against its model. `source` names it in errors."""
+    with blaming_the_index():
+        document = parse_json(content, source)
+        require_format(document, list_format, source)
+        return checked(model, document, source)
 
 
 class Signature(OpenModel):
@@ -122,10 +130,7 @@ class Releases(OpenModel):
     @classmethod
     def parse(cls, content: bytes, contract: ContractId, source: str) -> Self:
         """Check a list of releases, which must be that of `contract`. `source` names it in errors."""
-        with blaming_the_index():
-            document = parse_json(content, source)
-            require_format(document, RELEASES_FORMAT, source)
-            releases = checked(cls, document, source)
+        releases = parse_list(cls, RELEASES_FORMAT, content, source)
         if releases.id != contract:
             raise MalformedIndexError(f"{source} lists the releases of {releases.id}, not of {contract}")
         if len({release.version for release in releases.releases}) < len(releases.releases):

@@ -146,7 +146,7 @@ class OfferChooser:
             raise LostReleaseError(pin.alias, found.route.name)
 
     def _judged(self, offers: list[FoundOffer]) -> list[JudgedOffer]:
-        return judge_offers(offers, self._policy, most_unknown=0)
+        return judge_offers(self._resolver.indexes, offers, self._policy, most_unknown=0)
 
     def _flaw(self, judged: JudgedOffer) -> str | None:
         """Say why an offer is not taken unless it is named."""

@@ -1,14 +1,16 @@
 """Reads the evidence about offers, and says what a policy makes of each."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from symbolon_registry.artifacts.names import Alias, Digest, KeyId
 from symbolon_registry.evidence.attestations import Attestation
 from symbolon_registry.evidence.policy import Conclusion, Policy, PolicyReceipt
 from symbolon_registry.evidence.published import ReadAllowance, read_published
+from symbolon_registry.resolve import Indexes
 from symbolon_registry.resolve.offers import FoundOffer
+from symbolon_registry.resolve.revocations import Revocations
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.parallel import in_parallel
 from symbolon_registry.support.strict_json import NOT_IN_JSON
@@ -72,15 +74,23 @@ class JudgedOffer:
     """None without a policy, or if the evidence could not be read."""
 
 
-def judge_offers(offers: list[FoundOffer], policy: Policy | None, *, most_unknown: int) -> list[JudgedOffer]:
+def judge_offers(
+    indexes: Indexes, offers: list[FoundOffer], policy: Policy | None, *, most_unknown: int
+) -> list[JudgedOffer]:
     """Read and weigh each offer's evidence. The offers share the `most_unknown` reads of unknown keys."""
     share, allowance, now = most_unknown // max(len(offers), 1), ReadAllowance(), datetime.now(UTC)
     ordered = sorted(offers, key=lambda each: (each.offer.alias.order(), each.route.name))
-    return in_parallel(lambda found: _judge(found, policy, now, share, allowance), ordered)
+    revocations = Revocations(indexes)
+    return in_parallel(lambda found: _judge(found, policy, revocations, now, share, allowance), ordered)
 
 
 def _judge(
-    found: FoundOffer, policy: Policy | None, now: datetime, most_unknown: int, allowance: ReadAllowance
+    found: FoundOffer,
+    policy: Policy | None,
+    revocations: Revocations,
+    now: datetime,
+    most_unknown: int,
+    allowance: ReadAllowance,
 ) -> JudgedOffer:
     offer, rules = found.offer, policy or Policy({})
     notes, testimonies, receipt = [], [], None
@@ -93,6 +103,7 @@ def _judge(
             found.held_by, found.contract, offer.digest, rules.keys, most_unknown=most_unknown,
             allowance=allowance,
         )  # fmt: skip
+        evidence = replace(evidence, files=revocations.applied_to(evidence.files, rules.keys))
     except SymbolonError as error:
         notes.append(f"its evidence cannot be read: {error.message}")
     else:

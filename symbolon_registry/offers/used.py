@@ -50,6 +50,6 @@ def binding_of(project: ProjectFolder, used: UsedOffer) -> Edit:
     def edit(settings: Any) -> None:
         edits.bind(settings, used.pin.contract, Binding.to_offer(used.pin.alias, trusted=used.trusted))
         if url and route.name not in settings.get("indexes", {}):
-            adding_index(route.name, url, served, route.key_sets[0] if route.key_sets else ())(settings)
+            adding_index(route.name, url, served, next(iter(route.demands), None))(settings)
 
     return edit

@@ -344,10 +344,9 @@ def _route_in(project: ProjectFolder, routes: Routes, settings: Any, alias: Alia
             adding_index(route.name, table["url"], [alias.namespace])(settings)
     elif route.source != "built-in":
         served = [name for name in route.namespaces if routes.for_namespace(name).name == route.name]
-        keys = route.key_sets[0] if route.key_sets else ()
         namespaces = served if is_usual else [*served, alias.namespace]
         url = url_for_project(route.url, project.root, project.resolver.observer)
-        adding_index(route.name, url, namespaces, keys)(settings)
+        adding_index(route.name, url, namespaces, next(iter(route.demands), None))(settings)
 
 
 def _binding(spec: str, calling: Calling, access: Access, root: Path) -> Binding:

@@ -247,14 +247,7 @@ def _names_to_keep(home: Home, resolver: Resolver, with_secrets: bool) -> Iterat
             ancestors.update(receipt.lineage if (receipt := store.receipt(digest)) else ())
             yield f"archives/{digest.hex}"
     yield from (f"archives/{each.hex}" for each in sorted(ancestors) if can_be_fetched(resolver, each))
-    for part in (
-        layout.REPORTS,
-        layout.RELEASES,
-        layout.OFFERS,
-        layout.EVIDENCE,
-        layout.ATTESTATIONS,
-        layout.BLOBS,
-    ):
+    for part in (layout.REPORTS, *layout.LISTS, layout.ATTESTATIONS, layout.BLOBS):
         paths = FolderFiles(home.data / "local").paths(part)
         yield from (f"local/{path}" for path in paths if layout.is_in_layout(path))
 

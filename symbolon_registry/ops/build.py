@@ -1,8 +1,9 @@
 """`build`: hold each implementation that the project binds to its contract, pinned or editable."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from symbolon_registry.admission import Admission
@@ -21,22 +22,32 @@ from symbolon_registry.resolve import Candidate, Pin
 from symbolon_registry.running.binding import BoundContract, BuildResult, run_binding
 from symbolon_registry.running.kinds import admit_named
 from symbolon_registry.running.repeats import repeat_flags, with_repeats
-from symbolon_registry.support.errors import CancelledError, InvalidFileError, Problem, SymbolonError
+from symbolon_registry.support.errors import (
+    CancelledError,
+    InvalidFileError,
+    Problem,
+    SymbolonError,
+    UsageError,
+)
 from symbolon_registry.support.files import write_file
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import with_progress
+from symbolon_registry.support.strict_json import NOT_IN_JSON
 
 
 @dataclass(frozen=True)
 class Build:
     contracts: list[BuildResult]
     """One for each contract of the project that was asked for."""
+    reported: list[str] = field(default_factory=list)
+    """With `--report-as`: the indexes that now have the project's pins."""
+    report_error: SymbolonError | None = field(default=None, metadata=NOT_IN_JSON)
 
     @property
     def error(self) -> SymbolonError | None:
         """A failed check outweighs an implementation that could not be run."""
         errors = [each.failure for each in self.contracts] + [each.error for each in self.contracts]
-        return next(filter(None, errors), None)
+        return next(filter(None, errors), self.report_error)
 
 
 @dataclass(frozen=True)
@@ -128,12 +139,15 @@ def build(
     junit: Path | None = None,
     accept: bool = False,
     kept: Build | None = None,
+    report_as: str | None = None,
 ) -> Build:
     """Do a locked sync and test every binding. The results also go to the file `junit`, if one is named.
 
     With `accept`, today's failures are recorded as known. A contract with a `kept` result is not run.
+    If the build passes, its pins are reported under the name `report_as`. With no name, nothing ever is.
     """
     forget_report(junit)
+    report = None if report_as is None else _reporter(project, report_as, purpose)
     synced = SyncedProject(project, admission, trust_lock=trust_lock)
     earlier = {each.alias: each for each in kept.contracts} if kept else {}
     repeat = ["symbolon", "build", *repeat_flags(project, engine), *access.flags(), *purpose.flags()]
@@ -159,7 +173,20 @@ def build(
         write_file(
             junit, junit_xml((each.alias, each.checks or each.error or [], each.not_run) for each in results)
         )
-    return Build(results)
+    built = Build(results)
+    return Build(results, *report()) if report and not built.error else built
+
+
+def _reporter(
+    project: ProjectFolder, name: str, purpose: Purpose
+) -> Callable[[], tuple[list[str], SymbolonError | None]]:
+    """Check the request before the build, and return what makes the report after it."""
+    from symbolon_registry.index.usage_records import UserName  # These load pydantic and the log.
+    from symbolon_registry.ops.usage import report_pins
+
+    if purpose.keyword:
+        raise UsageError("--report-as needs a whole build", hint="leave out -k")
+    return partial(report_pins, project, UserName(name))
 
 
 def forget_report(junit: Path | None) -> None:

@@ -12,13 +12,13 @@ from symbolon_registry.index import layout
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.log.changes import ADD, YANK
 from symbolon_registry.index.log.entries import START, LogEntry
-from symbolon_registry.index.log.kinds import OFFER_LISTS, RELEASE_LISTS, list_file_at
+from symbolon_registry.index.log.kinds import KEY_LISTS, OFFER_LISTS, RELEASE_LISTS, USAGE_LISTS, list_file_at
 from symbolon_registry.index.log.reader import LogReader
 from symbolon_registry.index.log.snapshot import LogSnapshot
 from symbolon_registry.index.protocol import Index
 from symbolon_registry.project.leaks import refuse_secrets_in_store
-from symbolon_registry.resolve import Indexes, Resolver, Route
-from symbolon_registry.support.errors import NotFoundError, UnsupportedError, UsageError
+from symbolon_registry.resolve import Indexes, Resolver
+from symbolon_registry.support.errors import NotFoundError, UsageError
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,10 @@ class LoggedWrite:
     action: str
     """`add`, `sign`, `yank` or `restore`; or `start`, once all that the index held before is logged."""
     kind: str | None
-    """What it is about: `release`, `offer` or `attestation`. None for `start`, and for a newer kind."""
+    """What it is about: `release`, `offer`, `attestation`, `key` or `usage`. None for `start`, and for a
+    newer kind."""
     item: str
-    """The alias of the release or offer, or the attestation's digest and key."""
+    """The alias of the release or offer, the attestation's digest and key, the rule, or the user's name."""
     digest: str | None
     """For `add`, the digest of what was added."""
     reason: str | None
@@ -90,7 +91,7 @@ def index_log(
 ) -> IndexLog:
     """List what was written to an index, or what concerns one contract, version or offer."""
     route = indexes.routes.find(index)
-    (opened := index_with_log(indexes, route)).require_index()
+    (opened := indexes.open_logged(route)).require_index()
     if not (log := opened.log.open()):
         if only_checkpoint:
             hint = "its next write gives it one, and so does `symbolon index check INDEX --repair`"
@@ -119,15 +120,15 @@ def mirror(resolver: Resolver, source: str, index: str, allowed_secrets: Sequenc
     original, copy = indexes.routes.find(source), indexes.routes.find(index)
     if original.location == copy.location:
         raise UsageError(f"`{source}` and `{index}` are the same place", hint="give --index another one")
-    if (target := index_with_log(indexes, copy)).files.paths("") is None:
+    if (target := indexes.open_logged(copy)).files.paths("") is None:
         hint = "give --index the folder or bucket behind it"
         raise UsageError(f"{target.url} cannot take another index's log over HTTP", hint=hint)
     if place_of(original.location) == place_of(indexes.routes.local.location):
         # What is in `local` leaves this machine for the first time.
-        for archive in _archives_beyond(index_with_log(indexes, original), target):
+        for archive in _archives_beyond(indexes.open_logged(original), target):
             refuse_secrets_in_store(resolver.store, archive, _name_of(archive), allowed_secrets)
     with indexes.observer.task(f"Copying {original.name}"):
-        return Mirrored(copy.name, original.name, target.copy_from(index_with_log(indexes, original)))
+        return Mirrored(copy.name, original.name, target.copy_from(indexes.open_logged(original)))
 
 
 def _archives_beyond(original: FileIndex, copy: FileIndex) -> Iterator[Archive]:
@@ -140,13 +141,6 @@ def _archives_beyond(original: FileIndex, copy: FileIndex) -> Iterator[Archive]:
 def _name_of(archive: Archive) -> str:
     """An offer's archive does not hold its name."""
     return archive.identity.alias if archive.kind in PINNED_KINDS else f"the offer {archive.digest.short}"
-
-
-def index_with_log(indexes: Indexes, route: Route) -> FileIndex:
-    if not isinstance(index := indexes.open(route), FileIndex):
-        hint = "an OCI registry and a source tree cannot keep one; a folder, a bucket and a server do"
-        raise UnsupportedError(f"the index `{route.name}` has no log", hint=hint)
-    return index
 
 
 def _entries_about(reader: LogReader, log: LogSnapshot, name: Alias | ContractId) -> Iterator[LogEntry]:
@@ -175,7 +169,12 @@ def _write_of(entry: LogEntry) -> LoggedWrite:
     file, publisher = list_file_at(entry.path), entry.publisher
     reason = str(entry.data.get("reason")) if entry.action == YANK else None
     digest = entry.data.get("digest") if entry.action == ADD else None
-    if file:
+    if file and file.kind is KEY_LISTS and entry.action == ADD:
+        summary = _rule_in_words(entry)
+    elif file and file.kind is USAGE_LISTS and entry.action == ADD:
+        pins = listed if isinstance(listed := entry.data.get("pins"), list) else []
+        summary = f"reported that {entry.item} uses {', '.join(map(str, pins)) if pins else 'nothing'}"
+    elif file:
         verbs = {"add": "added", "sign": "signed", "yank": "yanked", "restore": "restored"}
         verb = "published" if (file.kind, entry.action) == (RELEASE_LISTS, ADD) else verbs.get(entry.action)
         summary = f"{verb or 'changed'} {file.kind.title(file.name, entry.item)}"
@@ -195,3 +194,14 @@ def _write_of(entry: LogEntry) -> LoggedWrite:
         name=publisher.name if publisher else None,
         found=entry.found,
     )
+
+
+def _rule_in_words(entry: LogEntry) -> str:
+    """Name the rule's signer too, since it counts only for readers who take that key for an administrator."""
+    from symbolon_registry.evidence.key_rules import signed_rule_in
+
+    if not (signed := signed_rule_in(entry)):
+        return "added a rule about keys that is not well signed, and counts for nothing"
+    admin, rule = signed
+    verb = "allowed" if rule.action == "allow" else "revoked"
+    return f"{verb} the key {rule.key}{' as compromised' if rule.compromised else ''}, signed by {admin[:20]}"

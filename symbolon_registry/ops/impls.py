@@ -36,6 +36,9 @@ def impls(
     contract = locate_contract(project, ref, route)
     finder = OfferFinder(project.resolver.indexes, contract.alias, contract.archive.digest)
     offers = judge_offers(
-        finder.at(route) if route else finder.everywhere(), policy, most_unknown=MOST_UNKNOWN_READ
+        project.resolver.indexes,
+        finder.at(route) if route else finder.everywhere(),
+        policy,
+        most_unknown=MOST_UNKNOWN_READ,
     )
     return ImplsResult(contract.alias, contract.archive.digest, policy_file, offers)

@@ -8,7 +8,7 @@ from symbolon_registry.artifacts.names import InvalidNameError, Namespace
 from symbolon_registry.config.credentials import save_token
 from symbolon_registry.config.editing import adding_index, edit_user_config, removing_index
 from symbolon_registry.config.home import Home
-from symbolon_registry.config.indexes import IndexName, absolute
+from symbolon_registry.config.indexes import IndexName, KeyDemand, absolute
 from symbolon_registry.config.settings import UserConfig
 from symbolon_registry.config.urls import check_typed_url, folder_of, is_remote, scheme_of
 from symbolon_registry.index.backends.source_tree import is_source_tree
@@ -33,7 +33,9 @@ class ConfiguredIndex:
     source: Scope
     """Where it is configured."""
     keys: list[str]
-    """The keys that are trusted to sign its releases. With none, no signature is demanded."""
+    """The keys trusted to sign its releases. With none, and no `admins`, no signature is demanded."""
+    admins: list[str]
+    """The keys that are trusted to allow and revoke others."""
     log: bool
     """It is of a kind that keeps a log. An OCI registry and a source tree are not."""
 
@@ -75,7 +77,14 @@ class Logout:
 
 
 def add(
-    project: ProjectFolder, config: UserConfig, name: str, url: str, namespaces: Sequence[str], *, user: bool
+    project: ProjectFolder,
+    config: UserConfig,
+    name: str,
+    url: str,
+    namespaces: Sequence[str],
+    *,
+    user: bool,
+    admins: Sequence[str] = (),
 ) -> AddedIndex:
     """Add an index to the project file, or to the user's config if there is no project or with `user`."""
     in_project, observer = project.exists and not user, project.resolver.observer
@@ -86,19 +95,38 @@ def add(
     check_typed_url(url)
     if (place := hide_passwords(absolute(url, Path.cwd()))) != absolute(url, Path.cwd()):
         observer.warn(f"the password is not saved with the URL; run `symbolon login {name}`")
+    demand = _demand_for(admins, place)
     for other, entry in (project.indexes() if in_project else config.indexes).items():
         if other != name and (taken := set(entry.namespaces) & set(namespaces)):
             raise RoutingError(f"the namespace `{min(taken)}` already resolves at the index `{other}`")
     if in_project:
-        project.edit(adding_index(name, url_for_project(url, project.root, observer), namespaces))
+        project.edit(adding_index(name, url_for_project(url, project.root, observer), namespaces, demand))
     else:
-        edit_user_config(config, adding_index(name, place, namespaces))
+        edit_user_config(config, adding_index(name, place, namespaces, demand))
     if "core" in namespaces:
         warn_of_hidden_bundled(observer, name)
     added = ConfiguredIndex(
-        name, place, [*namespaces], "project" if in_project else "user", [], _keeps_a_log(place)
+        name,
+        place,
+        [*namespaces],
+        "project" if in_project else "user",
+        [],
+        [*demand.admins],
+        _keeps_a_log(place),
     )
     return AddedIndex(added, project.path if in_project else config.path)
+
+
+def _demand_for(admins: Sequence[str], url: str) -> KeyDemand:
+    """Each of `admins` is a key's id, or the path of its .pub file."""
+    if not admins:
+        return KeyDemand()
+    from symbolon_registry.evidence.policy_file import key_named  # It loads pydantic and cryptography.
+
+    if not _keeps_a_log(url):
+        hint = "list the publishers in the index's `keys` instead"
+        raise UsageError(f"{url} keeps no log, so administrators could not allow or revoke keys", hint=hint)
+    return KeyDemand(admins=tuple(key_named(each, Path()) for each in admins))
 
 
 def warn_of_hidden_bundled(observer: Observer, name: str) -> None:
@@ -113,7 +141,7 @@ def list_indexes(indexes: Indexes) -> IndexList:
     """List the indexes in order of precedence."""
     listed = []
     for route in indexes.routes.all:
-        keys = sorted({key for keys in route.key_sets for key in keys})
+        keys = sorted({key for demand in route.demands for key in demand.keys})
         listed.append(
             ConfiguredIndex(
                 route.name,
@@ -121,6 +149,7 @@ def list_indexes(indexes: Indexes) -> IndexList:
                 [*route.namespaces],
                 route.source,
                 keys,
+                route.admins,
                 _keeps_a_log(route.location),
             )
         )

@@ -8,7 +8,6 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DamagedLogError, LostHistoryError, MalformedIndexError
 from symbolon_registry.index.log.checkpoint import Checkpoint
 from symbolon_registry.index.protocol import Audit
-from symbolon_registry.ops.history import index_with_log
 from symbolon_registry.resolve import Indexes, Route
 from symbolon_registry.support.errors import InvalidFileError, Problem
 from symbolon_registry.support.files import MIB, read_at_most
@@ -41,7 +40,7 @@ def check(
     With `accept`, the log as it is now takes the place of what this machine has seen.
     """
     route = indexes.routes.find(index)
-    opened = index_with_log(indexes, route) if against or accept else indexes.open(route)
+    opened = indexes.open_logged(route) if against or accept else indexes.open(route)
     witnessed = (_read_checkpoint(against), f"{against} shows") if against else None
     with indexes.observer.task(f"Checking {route.name}"):
         if accept and isinstance(opened, FileIndex):

@@ -153,6 +153,6 @@ def _obstacles(finder: OfferFinder, route: Route, name: ContractId, key: KeyId) 
     obstacles = []
     if (home := finder.home_of(name.namespace)) and home.url != route.url:
         obstacles.append(f"`{name.namespace}` resolves at `{home.name}`, so only offers there are used")
-    if not route.accepts([key]):
+    if not finder.accepts(route, key):
         obstacles.append(f"your key is not among the `keys` of `{route.name}`, so `add` will refuse {name}")
     return obstacles

@@ -20,14 +20,16 @@ from symbolon_registry.evidence.releases import good_signatures, sign_release
 from symbolon_registry.index.errors import ConcealedError, NoIndexError, OfflineError, VersionTakenError
 from symbolon_registry.index.protocol import Publication
 from symbolon_registry.index.records import YANK_REASON, Release, Signature, is_yank_reason
+from symbolon_registry.ops.usage import in_words, known_users_of
 from symbolon_registry.ops.validate import contracts_under, vet_folder
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.leaks import refuse_secrets_in_folder, refuse_secrets_in_store
 from symbolon_registry.resolve import Candidate, Indexes, Located, Pin, Resolver, Route, Source
 from symbolon_registry.resolve.errors import PrivateAncestorError
+from symbolon_registry.resolve.keyring import Keyring
 from symbolon_registry.resolve.sources import among
 from symbolon_registry.store.store import Origin
-from symbolon_registry.support.errors import NotFoundError, SymbolonError, UsageError
+from symbolon_registry.support.errors import CancelledError, NotFoundError, SymbolonError, UsageError
 from symbolon_registry.support.files import refuse_broken_link
 from symbolon_registry.support.parallel import with_progress
 from symbolon_registry.support.strict_json import NOT_IN_JSON
@@ -58,6 +60,8 @@ class ReleaseOutcome:
     """Why it was refused, or why not all of its offers were copied."""
     offers: list[Alias] = field(default_factory=list)
     """With `push --with-offers`, the offers that were copied or brought up to date."""
+    breaks: dict[Alias, list[str]] = field(default_factory=dict)
+    """The earlier versions in use from which this is a breaking change, or may be, each with its users."""
 
     def refuse(self, error: SymbolonError) -> None:
         self.status, self.error = "refused", error
@@ -81,6 +85,8 @@ class YankResult:
     """The index: its name, or else its URL or path."""
     yanked: str | None
     """The reason that was recorded. None after `--undo`."""
+    users: list[str] = field(default_factory=list)
+    """Who has reported that they pin this release."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +143,8 @@ def yank(indexes: Indexes, alias: Alias, reason: str | None, index: str | None) 
     require_yank_reason(reason)
     route = indexes.routes.find(index) if index else indexes.routes.for_namespace(alias.namespace)
     indexes.open(route).yank(alias, reason)
-    return YankResult(alias, route.name, reason)
+    users = known_users_of(indexes, route, alias.id).get(alias.version, [])
+    return YankResult(alias, route.name, reason, users)
 
 
 def require_yank_reason(reason: str | None) -> None:
@@ -192,7 +199,34 @@ class _Publisher:
                 )
             except SymbolonError as error:
                 outcome.refuse(error)
-        return self._send()
+        self._send()
+        for pending in self._queue:
+            if pending.outcome.status in ("published", "would_publish"):
+                self._name_broken_users(pending)
+        return self._result
+
+    def _name_broken_users(self, pending: _PendingRelease) -> None:
+        """Compare a new release with each earlier version that is in use, as `diff` does."""
+        new = pending.admitted.alias
+        for version, users in known_users_of(self._indexes, pending.route, new.id).items():
+            if version < new.version and (effect := self._effect_on(new.id.at(version), pending)):
+                pending.outcome.breaks[old := new.id.at(version)] = users
+                self._observer.warn(f"{new} {effect} {old}, which is used by {in_words(users)}")
+
+    def _effect_on(self, old: Alias, pending: _PendingRelease) -> str | None:
+        from symbolon_registry.ops.diff import compare
+
+        try:
+            located = self._resolver.locate_release(self._resolver.releases.resolve(old, pending.route))
+            engine = self._admission.verdicts.engine
+            diff = compare(engine, self._admission.runnable(located), pending.admitted.candidate)
+        except CancelledError:
+            raise
+        except SymbolonError as error:
+            return f"could not be compared ({error.message}) with"
+        if "breaking" in (diff.callers, diff.implementers):
+            return "is a breaking change from"
+        return "may be a breaking change from" if diff.error else None
 
     def push(self, refs: Sequence[Ref], pins: Sequence[Pin], copies: Sequence[Source]) -> PublishResult:
         for ref in refs:
@@ -369,7 +403,7 @@ class _Publisher:
     def _check_keys_and_memory(self, pending: _PendingRelease) -> None:
         """Warn if readers will refuse the release. Raise if it would take the number of one that was lost."""
         route, alias, warn = pending.route, pending.admitted.alias, self._observer.warn
-        if not route.accepts(pending.outcome.signers):
+        if not Keyring(self._indexes, route).would_accept(pending.outcome.signers):
             warn(f"{alias} is not signed by one of the `keys` of `{route.name}`, so `add` will refuse it")
         known = self._resolver.releases.memory.recall(route.url, alias)
         if known and known != (digest := pending.admitted.archive.digest):

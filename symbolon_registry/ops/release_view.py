@@ -26,6 +26,7 @@ from symbolon_registry.index.records import Release, Releases
 from symbolon_registry.offers.view import OffersView, offers_view
 from symbolon_registry.ops.history import LoggedWrite, release_history
 from symbolon_registry.ops.site_releases import archive_at, find_release, offer_counts, unless_damaged
+from symbolon_registry.ops.usage import users_of
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.resolve.sources import is_bundled
 
@@ -87,6 +88,8 @@ class ReleaseView:
     """By version, for those that have any."""
     history: list[LoggedWrite]
     """The log's entries about this release, oldest first."""
+    users: dict[int, list[str]]
+    """By version, for those that have any."""
 
 
 def release_view(index: FileIndex, contract: ContractId, version: int | None) -> ReleaseView:
@@ -119,6 +122,7 @@ def release_view(index: FileIndex, contract: ContractId, version: int | None) ->
         offers=offers_view(index.offers_for(archive.digest), archive.digest) if has_code else None,
         offer_counts=offer_counts(index, releases),
         history=unless_damaged(lambda: release_history(index, this.alias)) or [],
+        users=unless_damaged(lambda: users_of(index, contract)) or {},
     )
 
 

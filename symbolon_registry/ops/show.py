@@ -14,6 +14,7 @@ from symbolon_registry.engine.report import KillRate, Report, Strength
 from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.offers.lookup import OfferedCode, look_up
 from symbolon_registry.ops.history import LoggedWrite, release_history
+from symbolon_registry.ops.usage import known_users_of
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located, Resolver
 from symbolon_registry.resolve.releases import signers_of
@@ -48,6 +49,8 @@ class Version:
     """When it was published, in RFC 3339. If it is bundled or in a source tree, a file's time."""
     yanked: str | None
     """The reason why it was withdrawn. None if it was not."""
+    users: list[str]
+    """Who has reported that they pin it, with `build --report-as`."""
 
 
 @dataclass(frozen=True)
@@ -190,6 +193,7 @@ def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Locat
     except SymbolonError as error:
         resolver.observer.warn(f"the versions are not known: {error.message}")
     listed = sorted(releases.releases if releases else (), key=lambda release: release.version)
+    users = known_users_of(resolver.indexes, route, alias.id) if releases else {}
     own = next((release for release in listed if release.digest == archive.digest), None)
     receipt = resolver.store.receipt(archive.digest)
     shown = report = Report.from_untrusted(receipt.report) if receipt else verdicts.get(archive)
@@ -207,7 +211,10 @@ def _contract_details(resolver: Resolver, verdicts: VerdictCache, located: Locat
         license=said.license,
         authors=said.authors,
         index=route.name,
-        versions=[Version(each.version, each.digest, each.published, each.yanked) for each in listed],
+        versions=[
+            Version(each.version, each.digest, each.published, each.yanked, users.get(each.version, []))
+            for each in listed
+        ],
         yanked=own.yanked if own else None,
         signers=signers_of(alias, own) if own else None,
         requires=said.requires,

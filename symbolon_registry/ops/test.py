@@ -15,6 +15,7 @@ from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.resolve import Located
 from symbolon_registry.running.kinds import admit_named, spec_of
 from symbolon_registry.running.own_code import implementation_of, own_grants
 from symbolon_registry.running.repeats import repeat_flags, with_repeats
@@ -39,9 +40,11 @@ def test(
     ref: Ref,
     code: NamedCode,
     purpose: Purpose,
+    located: Located | None = None,
 ) -> ImplementationReport:
+    """`located` is what `ref` means, if that is not for the project to say."""
     implementation = implementation_of(code.words, code.calling.call).called_with(code.calling)
-    contract = admission.runnable(project.locate(ref))
+    contract = admission.runnable(located or project.locate(ref))
     for warning in altered_texts(ref if isinstance(ref, Path) else contract.archive.files):
         engine.observer.warn(warning)
     with (

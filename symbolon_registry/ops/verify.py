@@ -20,6 +20,7 @@ from symbolon_registry.evidence.snapshots import implementation_digest
 from symbolon_registry.evidence.verifying import Verified
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Located
+from symbolon_registry.resolve.revocations import Revocations
 from symbolon_registry.running.isolated import run_snapshot
 from symbolon_registry.support.errors import SymbolonError
 from symbolon_registry.support.strict_json import NOT_IN_JSON
@@ -88,7 +89,9 @@ def apply_policy(
     evidence = sorted(verifying.read_evidence(files), key=lambda each: each.path)
     claim = _claim(project.locate(contract) if contract else None, folder, evidence)
     contents = {each.digest: each.content for each in evidence}
-    receipt = decide(read_policy(policy), claim, contents, at or datetime.now(UTC), looks_back=bool(at))
+    rules = read_policy(policy)
+    in_force = Revocations(project.resolver.indexes).applied_to(contents, rules.keys)
+    receipt = decide(rules, claim, in_force, at or datetime.now(UTC), looks_back=bool(at))
     return PolicyResult(**vars(receipt), paths={each.digest: each.path for each in evidence})
 
 

@@ -22,8 +22,10 @@ from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.gc_roots import register
 from symbolon_registry.project.installs import DisplacedCopy, Installs
 from symbolon_registry.project.lockfile import LOCKFILE, Lockfile, OfferPin, dump_lockfile
+from symbolon_registry.project.offer_copies import OfferCopies
 from symbolon_registry.project.offer_sync import OfferChanges, OfferPlan
 from symbolon_registry.project.settings import ProjectSettings
+from symbolon_registry.project.signatures import require_signed_pins
 from symbolon_registry.resolve import Candidate, Pin, Source
 from symbolon_registry.resolve.lineage import Traced
 from symbolon_registry.support.errors import CannotVetError, NoSandboxError, NotFoundError, SymbolonError
@@ -164,6 +166,7 @@ class Sync:
         """The contracts that documents name, and that the project file did not list."""
         self._obtained = {(traced.alias, traced.archive.digest): traced for traced in self._chosen.values()}
         self._obstacles: dict[Alias, SymbolonError] = {}
+        self._known_signed: set[Pin | OfferPin] = set()
 
     def run(self) -> SyncResult:
         plan = self._plan()
@@ -250,6 +253,7 @@ class Sync:
         kept = {alias: old[alias] for alias in settings.contracts if self._stays(old.get(alias))}
         settled = {alias: pin for alias, pin in kept.items() if self._is_settled(pin, installs)}
         lacking = [alias for alias in settings.contracts if alias not in settled]
+        self._require_signed(settings, lockfile, installs, kept, settled)
 
         def obtain(alias: Alias) -> Pin | None:
             if alias in self._obstacles:
@@ -277,6 +281,28 @@ class Sync:
         known = [*(lockfile.offers if lockfile else ()), *self._offers]
         offers = OfferPlan.of(self._project, settings, digests, known)
         return _SyncPlan(settings, lockfile, installs, pins, unsettled, *recorded, blocked, offers)
+
+    def _require_signed(
+        self,
+        settings: ProjectSettings,
+        lockfile: Lockfile | None,
+        installs: Installs,
+        kept: Mapping[Alias, Pin],
+        settled: Mapping[Alias, Pin],
+    ) -> None:
+        """Check the signatures of the old pins: all in a locked sync, and else those about to be installed.
+
+        A sync with an edit checks none, since `update` and `remove` are the ways to be rid of such a pin.
+        """
+        if self._edit or not lockfile:
+            return
+        offers = [pin for pin in lockfile.offers if settings.offers.get(pin.contract) == pin.alias]
+        pins: list[Pin | OfferPin] = [*kept.values(), *sorted(offers, key=lambda pin: pin.contract)]
+        if not self._locked:
+            installed = {*OfferCopies(installs).digests(), *(pin.digest for pin in settled.values())}
+            pins = [pin for pin in pins if pin.digest not in installed]
+        require_signed_pins(self._project, installs, (pin for pin in pins if pin not in self._known_signed))
+        self._known_signed.update(pins)
 
     def _index_of(self, alias: Alias) -> str:
         return self._resolver.routes.for_namespace(alias.namespace).name

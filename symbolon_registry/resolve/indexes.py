@@ -20,10 +20,11 @@ from symbolon_registry.resolve.sources import Candidate, Source, is_bundled
 from symbolon_registry.store.cache import Cache
 from symbolon_registry.store.logs import LogMemory
 from symbolon_registry.store.store import Origin
-from symbolon_registry.support.errors import SymbolonError
+from symbolon_registry.support.errors import SymbolonError, UnsupportedError
 from symbolon_registry.support.observer import Observer
 
 if TYPE_CHECKING:
+    from symbolon_registry.index.backends.file_index import FileIndex
     from symbolon_registry.index.log.checkpoint import Signer
     from symbolon_registry.index.protocol import Index
     from symbolon_registry.index.records import Releases
@@ -77,6 +78,15 @@ class Indexes:
                     log=log,
                 )
             return self._opened[route]
+
+    def open_logged(self, route: Route) -> FileIndex:
+        """Open an index for something that needs its log."""
+        from symbolon_registry.index.backends.file_index import FileIndex
+
+        if not isinstance(index := self.open(route), FileIndex):
+            hint = "an OCI registry and a source tree cannot keep one; a folder, a bucket and a server do"
+            raise UnsupportedError(f"the index `{route.name}` has no log", hint=hint)
+        return index
 
     def log_memory(self, route: Route) -> LogMemory:
         return LogMemory(self._home.data / "logs", route.url, route.address)

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.implementations import restored_binaries
-from symbolon_registry.artifacts.names import Alias, ContractId, Digest
-from symbolon_registry.evidence.releases import good_offer_signatures
+from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
 from symbolon_registry.index.errors import ConcealedError, MalformedIndexError, NoIndexError
 from symbolon_registry.index.offer_records import Offer, manifest_of
 from symbolon_registry.index.offers import Offers
-from symbolon_registry.resolve.errors import UnsignedError, YankedError
+from symbolon_registry.resolve.errors import YankedError
 from symbolon_registry.resolve.indexes import Indexes
+from symbolon_registry.resolve.keyring import Keyring
 from symbolon_registry.resolve.routes import Route
+from symbolon_registry.resolve.signed import SignedOffer
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, did_you_mean
 from symbolon_registry.support.hints import as_command
 from symbolon_registry.support.parallel import in_parallel
@@ -34,19 +35,13 @@ class FoundOffer:
     contract: Digest
     route: Route
     held_by: Offers = field(repr=False, compare=False)
+    contract_alias: Alias
+    keyring: Keyring = field(repr=False, compare=False)
 
     def require_signed(self) -> None:
-        """Raise unless it is signed as the `keys` of its index demand."""
-        if not self.route.key_sets:
-            return
-        offer = self.offer
-        signers = list(good_offer_signatures(offer.name, self.contract, offer.digest, offer.signatures))
-        if not self.route.accepts(signers):
-            state = f"is signed only by {', '.join(signers)}" if signers else "has no good signature"
-            raise UnsignedError(
-                f"the offer {offer.alias} {state},"
-                f" and the index `{self.route.name}` demands one of its `keys`"
-            )
+        """Raise unless it is signed by a key that is in force at its index."""
+        signed = SignedOffer(self.offer.alias, self.offer.digest, self.contract_alias, self.contract)
+        self.keyring.require_signed(signed, self.offer.signatures)
 
     def require_not_yanked(self) -> None:
         if (reason := self.offer.yanked) is not None:
@@ -79,8 +74,12 @@ class OfferFinder:
         if route.is_bundled:
             return []
         offers = self._indexes.open(route).offers(self._alias, self._digest)
+        keyring = Keyring(self._indexes, route)
         try:
-            return [FoundOffer(offer, self._digest, route, offers) for offer in offers.listed()]
+            return [
+                FoundOffer(offer, self._digest, route, offers, self._alias, keyring)
+                for offer in offers.listed()
+            ]
         except NoIndexError:
             if route.source != "built-in":
                 raise
@@ -133,6 +132,10 @@ class OfferFinder:
         hint = did_you_mean(name, known) or f"{as_command('impls', self._alias)} lists the offers"
         holder = f"the index `{home.name}` has no" if home else "none of your indexes has an"
         raise NotFoundError(f"{holder} offer {name} for {self._alias}", hint=hint)
+
+    def accepts(self, route: Route, key: KeyId) -> bool:
+        """Tell whether an offer that `key` signed now would be taken from this index."""
+        return Keyring(self._indexes, route).would_accept([key])
 
     def home_of(self, namespace: str) -> Route | None:
         """Return the index to which `namespace` is routed. None if it only falls through to `local`."""

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
 from symbolon_registry.index.errors import DAMAGE, LostHistoryError, OfflineError
-from symbolon_registry.resolve.errors import AliasReboundError, LostReleaseError, UnsignedError, YankedError
+from symbolon_registry.resolve.errors import AliasReboundError, LostReleaseError, YankedError
 from symbolon_registry.resolve.indexes import Indexes
+from symbolon_registry.resolve.keyring import Keyring
 from symbolon_registry.resolve.routes import Route
+from symbolon_registry.resolve.signed import SignedRelease
 from symbolon_registry.resolve.sources import Pin
 from symbolon_registry.store.aliases import AliasMemory
 from symbolon_registry.support.errors import NotFoundError, SymbolonError, did_you_mean
@@ -56,7 +58,7 @@ class ReleaseFinder:
     ) -> Resolution:
         """Ask the namespace's one index what `name` means. An id means its newest version not yanked.
 
-        The answer must match the memory of aliases, unless `repin`, and be signed as the index's `keys` ask.
+        The answer must match the memory of aliases, unless `repin`, and be signed by a key in force.
         """
         route = route or self._indexes.routes.for_namespace(name.namespace)
         contract = name.id if isinstance(name, Alias) else name
@@ -64,7 +66,7 @@ class ReleaseFinder:
             releases = self._indexes.releases(route, contract)
         except OfflineError:
             # Memory does not say who signed, so it is no answer where a signature is demanded.
-            if isinstance(name, Alias) and not route.key_sets and (known := self._recall(route, name)):
+            if isinstance(name, Alias) and not route.demands and (known := self._recall(route, name)):
                 return Resolution(name, known, route, None)
             raise
         except LostHistoryError as error:
@@ -80,9 +82,7 @@ class ReleaseFinder:
         alias = contract.at(release.version)
         if not repin and (known := self._recall(route, alias)) and known != release.digest:
             raise AliasReboundError(alias, route.name, known, release.digest)
-        if route.key_sets and not route.accepts(signers := signers_of(alias, release)):
-            state = f"is signed only by {', '.join(signers)}" if signers else "has no good signature"
-            raise UnsignedError(f"{alias} {state}, and the index `{route.name}` demands one of its `keys`")
+        Keyring(self._indexes, route).require_signed(SignedRelease(alias, release.digest), release.signatures)
         return Resolution(alias, release.digest, route, release)
 
     def require_listed(self, pinned: Alias, route: Route) -> None:

@@ -5,13 +5,13 @@ somewhere, and it cannot weaken what the user demands of a URL.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from symbolon_registry.config.home import BUNDLED, Home
-from symbolon_registry.config.indexes import IndexEntry, absolute
+from symbolon_registry.config.indexes import IndexEntry, KeyDemand, absolute
 from symbolon_registry.config.urls import check_typed_url, place_of
 from symbolon_registry.support.errors import NotFoundError, did_you_mean
 from symbolon_registry.support.text import hide_passwords
@@ -30,8 +30,8 @@ class Route:
     namespaces: tuple[str, ...]
     location: str = field(repr=False)
     """Where requests go. It may hold a password."""
-    key_sets: tuple[tuple[str, ...], ...] = ()
-    """A release needs a signature by a key from each of these."""
+    demands: tuple[KeyDemand, ...] = ()
+    """A release's signatures must meet each of these: the project's, and then the user's."""
     vouched: bool = True
     """Whether the user, and not only a project file, gave `location` for this name."""
 
@@ -44,9 +44,9 @@ class Route:
         """`location` without its password, to show and to look up credentials by."""
         return hide_passwords(self.location)
 
-    def accepts(self, signers: Sequence[str]) -> bool:
-        """Tell whether a release signed by these keys meets what is demanded of this index."""
-        return all(set(keys) & set(signers) for keys in self.key_sets)
+    @property
+    def admins(self) -> list[str]:
+        return sorted({admin for demand in self.demands for admin in demand.admins})
 
     def variable(self, suffix: str) -> str:
         """Name the environment variable that sets this index's `URL` or `TOKEN`."""
@@ -99,13 +99,16 @@ class Routes:
         own = self._user.get(name)
         same = own.url if own and hide_passwords(own.url) == url else None
         location = absolute(mirror, Path.cwd()) if mirror else same or entry.url
-        key_sets = (*filter(None, [entry.keys]), *self._demanded_keys(url, hide_passwords(location)))
-        return Route(name, url, source, entry.namespaces, location, key_sets, vouched=bool(mirror or same))
+        demands = (*filter(None, [entry.demand]), *self._demanded_keys(url, hide_passwords(location)))
+        return Route(name, url, source, entry.namespaces, location, demands, vouched=bool(mirror or same))
 
-    def _demanded_keys(self, *urls: str) -> tuple[tuple[str, ...], ...]:
+    def _demanded_keys(self, *urls: str) -> tuple[KeyDemand, ...]:
         """Return the keys that the user's config demands of these places, under whatever name."""
-        entries = (entry for entry in self._user.values() if entry.keys)
-        return tuple(entry.keys for entry in entries if place_of(entry.url) in map(place_of, urls))
+        return tuple(
+            entry.demand
+            for entry in self._user.values()
+            if entry.demand and place_of(entry.url) in map(place_of, urls)
+        )
 
 
 def _variable(name: str, suffix: str) -> str:

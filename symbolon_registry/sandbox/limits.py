@@ -5,7 +5,6 @@ import signal
 import sys
 from pathlib import Path
 
-from symbolon_registry.sandbox import kernel
 from symbolon_registry.support.files import MIB
 
 MAX_MEMORY_BYTES = 2048 * MIB
@@ -55,10 +54,16 @@ def limit_resources() -> None:
 def adopt_orphans() -> None:
     """Become the parent of every descendant that loses its own, so as to wait for its end."""
     if sys.platform == "linux":
-        kernel.call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
 def die_with_parent() -> None:
     """Have Linux kill this process when its parent ends."""
     if sys.platform == "linux":
-        kernel.call("prctl", _PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+        _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+
+
+def _prctl(option: int, value: int) -> None:
+    from symbolon_registry.sandbox import kernel  # It loads ctypes, which a reader of the limits is spared.
+
+    kernel.call("prctl", option, value, 0, 0, 0)

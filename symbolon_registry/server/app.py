@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from urllib.parse import quote
 
 from starlette.applications import Starlette
@@ -15,7 +16,7 @@ from starlette.types import ASGIApp
 
 from symbolon_registry.config.tokens import TokenFile
 from symbolon_registry.index.backends.file_index import FileIndex
-from symbolon_registry.index.layout import INFO, MARKER, SERVER_FORMAT
+from symbolon_registry.index.layout import INFO, KEYS_ROUTE, LOG_ROUTE, MARKER, SERVER_FORMAT, USAGE_ROUTE
 from symbolon_registry.server.gate import Gate
 from symbolon_registry.server.pages import Pages
 from symbolon_registry.server.reads import Reads
@@ -47,7 +48,9 @@ def make_app(
         return json_reply({"ok": True})
 
     async def info(request: Request) -> Response:
-        return json_reply({"format": SERVER_FORMAT, "writable": writable(), "offers": True})
+        return json_reply(
+            {"format": SERVER_FORMAT, "writable": writable(), "offers": True, "keys": True, "usage": True}
+        )
 
     pages = Pages(index, writable, private=private)
     routes = [
@@ -61,6 +64,9 @@ def make_app(
         Mount("/static", StaticFiles(directory=STATIC)),
         Route("/health", health),
         Route(f"/{INFO}", info),
+        Route(f"/{LOG_ROUTE}", guarded(writes, Writes.start_log), methods=["PUT"]),
+        Route(f"/{KEYS_ROUTE}", guarded(writes, Writes.add_key_rule), methods=["PUT"]),
+        Route(f"/{USAGE_ROUTE}", guarded(writes, Writes.report_usage), methods=["PUT"]),
         Route(f"/api/v1/releases/{_RELEASE}", guarded(writes, Writes.upload), methods=["PUT"]),
         Route(f"/api/v1/releases/{_RELEASE}/yank", guarded(writes, Writes.yank), methods=["PUT", "DELETE"]),
         Route(_OFFER, guarded(writes, Writes.offer), methods=["PUT"]),
@@ -69,13 +75,20 @@ def make_app(
             "/api/v1/evidence/{contract}/{implementation}", guarded(writes, Writes.attest), methods=["PUT"]
         ),
     ]
+    count = None
+    if find_spec("prometheus_client"):  # All else is served without it.
+        from symbolon_registry.server.metrics import Metrics
+
+        metrics = Metrics()
+        routes.append(Route("/metrics", metrics.page))
+        count = metrics.count
     rest = Starlette(
         routes=routes,
         middleware=[Middleware(GZipMiddleware, compresslevel=5)],
         exception_handlers=dict.fromkeys((SymbolonError, 404, 405), partial(_on_error, pages, index.url)),
     )
     rest.router.redirect_slashes = False  # Its redirect is absolute, and so loses a proxy's prefix.
-    return Gate(Reads(index.files, rest, private=private), tokens, private=private, log=log)
+    return Gate(Reads(index.files, rest, private=private), tokens, count, private=private, log=log)
 
 
 async def _on_error(pages: Pages, index_url: str, request: Request, error: Exception) -> Response:

@@ -1,4 +1,4 @@
-"""The middleware that identifies each request's token, adds security headers, and logs one line."""
+"""The middleware that identifies each request's token, adds security headers, and logs and counts it."""
 
 import base64
 import re
@@ -24,15 +24,25 @@ _HEADERS = [
 ]
 _SECRET = re.compile(f"{PREFIX}[\\w-]+")
 
+Count = Callable[[Scope, int, float], None]
+"""Takes a request, the status of its answer, and the seconds that it took."""
+
 
 class Gate:
-    """Puts the token, or None, in `scope["token"]`. A private server refuses a request that has none."""
+    """Puts the token, or None, in `scope["token"]`. A private server needs one, but for `/health`."""
 
     def __init__(
-        self, app: ASGIApp, tokens: TokenFile | None, *, private: bool, log: Callable[[str], None]
+        self,
+        app: ASGIApp,
+        tokens: TokenFile | None,
+        count: Count | None,
+        *,
+        private: bool,
+        log: Callable[[str], None],
     ) -> None:
         self._app = app
         self._tokens = tokens
+        self._count = count
         self._private = private
         self._log = log
 
@@ -47,7 +57,8 @@ class Gate:
             await send(message)
 
         try:
-            app = refusal(Request(scope), needs_token()) if self._private and not token else self._app
+            is_refused = self._private and not token and scope["path"] != "/health"
+            app = refusal(Request(scope), needs_token()) if is_refused else self._app
             await app(scope, receive, send_with_headers)
         except Exception as error:
             fault = f" {type(error).__name__}: {error}"
@@ -59,8 +70,10 @@ class Gate:
         who = f"{(scope.get('client') or '-')[0]} {token.id if token else '-'}"
         # The query is left out, since someone may well have put a token there.
         request = f"{scope['method']} {scope['path']:.500}"
-        milliseconds = (time.perf_counter() - started) * 1000
-        self._log(_SECRET.sub("[token]", f"{now} {who} {request} {status} {milliseconds:.1f}ms{fault}"))
+        seconds = time.perf_counter() - started
+        if self._count:
+            self._count(scope, status, seconds)
+        self._log(_SECRET.sub("[token]", f"{now} {who} {request} {status} {seconds * 1000:.1f}ms{fault}"))
 
     def _token(self, scope: Scope) -> Token | None:
         """Look up the request's token. A browser cannot send a bearer token, so Basic is accepted too."""

@@ -65,7 +65,7 @@ class BackEndError(SymbolonError):
 
 
 def needs_token() -> AuthenticationError:
-    return AuthenticationError("this needs a token that the server knows")
+    return AuthenticationError("this needs a token that the server knows, and that has not expired")
 
 
 def status_of(error: SymbolonError) -> int:

@@ -42,7 +42,7 @@ def serve(
     tokens = TokenFile(token_file, warn) if token_file else None
     with ExitStack() as stack:
         vetter = Vetter(session, allow_packages=allow_packages) if tokens else None
-        writes = stack.enter_context(closing(Writes(index, vetter))) if vetter else None
+        writes = stack.enter_context(closing(Writes(index, vetter, tokens))) if vetter and tokens else None
         listener = stack.enter_context(_listen(*address))
         if tokens:
             session.indexes.sign_logs_as_server()

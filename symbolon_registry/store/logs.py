@@ -2,23 +2,27 @@
 
 logs/<index>/<place>.json                the newest checkpoint seen at the index itself, or at one mirror
 logs/<index>/lists/<log>/<list>.json     a list as of one entry
+logs/<index>/signers/<signed>.json       who has signed a release or an offer
+logs/<index>/standing/<admins>.json      which keys some administrators have allowed and revoked
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.support.errors import InvalidFileError
-from symbolon_registry.support.files import locked, refuse_broken_link, write_file
+from symbolon_registry.support.files import locked, read_if_present, refuse_broken_link, write_file
 from symbolon_registry.support.records import RecordFormat
 
 Parsed = TypeVar("Parsed")
 
 _HINT = "remove that file, and the log is learnt again from its index"
 _SEEN_LIST = RecordFormat("symbolon.seen-list/1", {"path": str, "entry": int, "records": dict}, _HINT)
+_SIGNERS = RecordFormat("symbolon.seen-signers/1", {"signers": dict}, _HINT)
+_STANDING = RecordFormat("symbolon.seen-keys/1", {"allowed": list, "revoked": dict}, _HINT)
 
 
 class SeenList(NamedTuple):
@@ -64,6 +68,24 @@ class LogMemory:
     def lists(self, origin: str) -> Iterator[SeenList]:
         return filter(None, map(_read_list, self._list_file(origin, "").parent.glob("*.json")))
 
+    def recall_signers(self, statement: str) -> dict[str, int | None] | None:
+        values = _SIGNERS.read(self._folder / "signers" / f"{_name_for(statement)}.json")
+        return values["signers"] if values else None
+
+    def remember_signers(self, statement: str, signers: Mapping[str, int | None]) -> None:
+        _write_if_changed(
+            self._folder / "signers" / f"{_name_for(statement)}.json", _SIGNERS.dump(signers=signers)
+        )
+
+    def recall_standing(self, admins: Iterable[str]) -> dict[str, Any] | None:
+        return _STANDING.read(self._standing_file(admins))
+
+    def remember_standing(self, admins: Iterable[str], **standing: Any) -> None:
+        _write_if_changed(self._standing_file(admins), _STANDING.dump(**standing))
+
+    def _standing_file(self, admins: Iterable[str]) -> Path:
+        return self._folder / "standing" / f"{_name_for(' '.join(sorted(admins)))}.json"
+
     def forget(self) -> bool:
         """Forget all about the index's log. Returns whether anything was known."""
         was_known = any(self._folder.glob("*.json"))
@@ -77,6 +99,12 @@ class LogMemory:
 
 def _seen_checkpoint(parse: Callable[[str], Any]) -> RecordFormat:
     return RecordFormat("symbolon.seen-checkpoint/1", {"place": str, "checkpoint": parse}, _HINT)
+
+
+def _write_if_changed(file: Path, content: bytes) -> None:
+    with suppress(PermissionError):
+        if read_if_present(file) != content:
+            write_file(file, content)
 
 
 def _read_list(file: Path) -> SeenList | None:

@@ -69,6 +69,8 @@ def _publishing(run, cwd):
     run("publish", "contracts/acme/words")
     run("push", WORDS, "--index", cwd / "mirror")
     run("push", "--all", "--from", "acme", "--index", cwd / "copy")
+    for rule in ("allow-key", "revoke-key"):
+        run("index", rule, "acme", f"ed25519:{'0' * 64}")
     run("index", "check", "acme")
     run("index", "log", "acme")
     run("search", "words")
@@ -85,6 +87,7 @@ def _project(run, cwd):
         run(command)
     run("call", WORDS, '{"text": "one two"}')
     run("call", WORDS, '{"text": " "}', status=1)
+    run("build", "--report-as", "checkout/production")
     run("sync", "--all")
     run("build", "--all")
     examples = EXAMPLES + '{"input": {"text": "a b c"}, "output": {"words": 3}}\n'

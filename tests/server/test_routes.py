@@ -105,7 +105,7 @@ def test_a_token_writes_only_its_namespaces_until_it_is_revoked(operator, serve,
     assert operator.token not in str(snapshot(operator.cwd))
 
 
-def test_private_asks_for_a_token_on_every_route(operator, serve):
+def test_private_asks_for_a_token_on_every_route_but_health(operator, serve):
     digest = operator.publish("acme/words@1", "--index", "./index")
     server = serve("./index", "--tokens", "tokens", "--private")
     for path in (
@@ -114,7 +114,6 @@ def test_private_asks_for_a_token_on_every_route(operator, serve):
         f"blobs/sha256/{digest[7:]}",
         "contracts/acme/words/1/files/schema.py",
         "static/site.css",
-        "health",
         "api/v1/info",
     ):
         assert httpx.get(f"{server.url}/{path}", auth=("", "wrong")).status_code == 401

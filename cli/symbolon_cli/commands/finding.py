@@ -124,6 +124,8 @@ def _show_lines(details: "ops.show.ContractDetails") -> Iterator[Line]:
         yanked = "" if each.yanked is None else bad(f"yanked: {each.yanked}")
         rows.append((f"@{each.version}", faint(each.digest.short), each.published[:10], yanked))
     yield from table(rows, indent="  ")
+    if used := [(f"@{each.version}", ", ".join(each.users)) for each in details.versions if each.users]:
+        yield from ("", strong("Used by"), *table(used, indent="  "))
     if details.history:
         yield from ("", strong("History"), *history_lines(details.history, "  "))
     if details.lineage:

@@ -21,11 +21,16 @@ from symbolon_registry.support.text import decode
     "--namespace", "namespaces", metavar="NS", multiple=True, help="Resolve NS here; by default NAME."
 )
 @click.option("--user", is_flag=True, help="Write to your own config, even inside a project.")
+@click.option(
+    "--admin", "admins", metavar="KEY", multiple=True, help="Take only what KEY, or a key it allows, signs."
+)
 def add(
-    app: App, name: str, url: str, namespaces: tuple[str, ...], user: bool
+    app: App, name: str, url: str, namespaces: tuple[str, ...], user: bool, admins: tuple[str, ...]
 ) -> "Answer[ops.index.AddedIndex]":
     """Say at which index a namespace resolves."""
-    result = ops.index.add(app.session.project, app.session.config, name, url, namespaces, user=user)
+    result = ops.index.add(
+        app.session.project, app.session.config, name, url, namespaces, user=user, admins=admins
+    )
     line = [good("Added"), f" {name} to {nearby(result.file)}, for {', '.join(result.index.namespaces)}"]
     return Answer(result, [line])
 
@@ -90,7 +95,30 @@ def log(app: App, index: str, about: str | None, checkpoint: bool) -> "Answer[op
     return Answer(result, lines, essential=True)
 
 
-index = group("index", "Configure and check indexes.", add, list_indexes, remove, check, log)
+@command("index allow-key acme ann.pub", name="allow-key")
+@click.argument("index")
+@click.argument("key")
+def allow_key(app: App, index: str, key: str) -> "Answer[ops.index_keys.KeyChange]":
+    """As an administrator, let a key sign releases and offers. KEY is its id, or its .pub file."""
+    result = ops.index_keys.change_key(app.session.indexes, app.session.home, index, "allow", key)
+    return Answer(result, [[good("Allowed"), f" {result.key} at {result.index}"]])
+
+
+@command("index revoke-key acme ann.pub", "index revoke-key acme ann.pub --compromised", name="revoke-key")
+@click.argument("index")
+@click.argument("key")
+@click.option("--compromised", is_flag=True, help="What it signed before no longer counts either.")
+def revoke_key(app: App, index: str, key: str, compromised: bool) -> "Answer[ops.index_keys.KeyChange]":
+    """As an administrator, end a key for good. What it has signed so far still counts."""
+    indexes, home = app.session.indexes, app.session.home
+    result = ops.index_keys.change_key(indexes, home, index, "revoke", key, compromised=compromised)
+    effect = "Nothing that it has signed counts" if compromised else "What it has signed so far still counts"
+    return Answer(result, [[good("Revoked"), f" {result.key} at {result.index}"], faint(f"  {effect}")])
+
+
+index = group(
+    "index", "Configure and check indexes.", add, list_indexes, remove, check, log, allow_key, revoke_key
+)
 
 
 @command("login acme", "login oci://registry.acme.example/contracts < token.txt")

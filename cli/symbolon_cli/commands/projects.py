@@ -277,16 +277,19 @@ def _offer_cell(offer: "ops.pins.InstalledOffer") -> str:
 @command("build", "build --all --junit report.xml", "build --watch", "build --accept")
 @click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
 @click.option("--accept", is_flag=True, help="Record today's failures as known, so that only others fail.")
+@click.option("--report-as", metavar="NAME", help="If it passes, tell the indexes that NAME uses these pins.")
 @every_project
 @watching
 @trust_lock
 @running
 @selecting
 def build(
-    app: App, every: bool, watch: bool, accept: bool, **given: Any
+    app: App, every: bool, watch: bool, accept: bool, report_as: str | None, **given: Any
 ) -> "Answer[ops.build.Build | ops.monorepo.MonorepoBuild]":
     """Check every implementation against its pinned contract."""
     session = app.session
+    if report_as is not None:
+        _refuse_with("--report-as", {"--all": every, "--watch": watch})
     if watch:
         _refuse_with("--watch", {"--all": every, "--accept": accept})
         rounds = ops.watch.watch_build(session.project, session.admission, session.engine, **given)
@@ -296,11 +299,14 @@ def build(
             _top(app), session.open_project, session.engine, accept=accept, **given
         )
         return Answer(built, monorepo_build_lines(built, _top(app)), built.error)
-    return _built(ops.build.build(session.project, session.admission, session.engine, accept=accept, **given))
+    parts = session.project, session.admission, session.engine
+    return _built(ops.build.build(*parts, accept=accept, report_as=report_as, **given))
 
 
 def _built(result: "ops.build.Build") -> "Answer[ops.build.Build]":
-    return Answer(result, list(build_lines(result.contracts)) or ["Nothing is pinned"], result.error)
+    lines = list(build_lines(result.contracts)) or ["Nothing is pinned"]
+    lines += ([good("Reported"), f" the pins to {index}"] for index in result.reported)
+    return Answer(result, lines, result.error)
 
 
 @command("allow", "allow core/date-parse --revoke")

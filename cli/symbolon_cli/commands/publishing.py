@@ -99,4 +99,5 @@ def yank(
         result = ops.offer.yank(app.session.project, alias, contract, reason, index)
     else:
         result = ops.publish.yank(app.session.indexes, alias, reason, index)
-    return Answer(result, [[good("Restored" if undo else "Yanked"), f" {alias} at {result.index}"]])
+    users = [f"  used by {user}" for user in result.users]
+    return Answer(result, [[good("Restored" if undo else "Yanked"), f" {alias} at {result.index}"], *users])

@@ -19,7 +19,7 @@ from symbolon_registry.support.errors import MissingExtraError
     "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 picks a free one."
 )
 @click.option("--tokens", metavar="FILE", type=PATH, help="Take writes from the holders of these tokens.")
-@click.option("--private", is_flag=True, help="Ask for a token on every route.")
+@click.option("--private", is_flag=True, help="Ask for a token on every route but /health.")
 @click.option("--allow-packages", is_flag=True, help="Fetch the packages that uploads pin, to vet them.")
 def serve(
     app: App, index: str, host: str, port: int, tokens: Path | None, private: bool, allow_packages: bool
@@ -47,17 +47,24 @@ def serve(
 _file = click.option("--tokens", metavar="FILE", type=PATH, required=True, help="The server's token file.")
 
 
-@command("token create --tokens tokens.json --namespace acme --name ci")
+@command("token create --tokens tokens.json --namespace acme --name ci --expires 90d")
 @_file
 @click.option("--namespace", "namespaces", metavar="NS", multiple=True, help="It may write here; `*` is all.")
 @click.option(
     "--name", default="", help="Whose it is. The page of each release that it publishes shows this."
 )
-def create(app: App, tokens: Path, namespaces: tuple[str, ...], name: str) -> "Answer[ops.token.NewToken]":
+@click.option("--expires", metavar="WHEN", help="End it after a span such as 90d or 12h, or on a date.")
+@click.option(
+    "--quota", metavar="SIZE", help="How much it may store, such as 500MB or `none`; by default 1GiB."
+)
+def create(
+    app: App, tokens: Path, namespaces: tuple[str, ...], name: str, expires: str | None, quota: str | None
+) -> "Answer[ops.token.NewToken]":
     """Make a token. It is shown once; with no namespace it only reads."""
-    result = ops.token.create(tokens, namespaces, name)
+    result = ops.token.create(tokens, namespaces, name, expires, quota)
     rights = f"may write to {', '.join(result.namespaces)}" if namespaces else "may only read"
-    app.console.log(f"Token {result.id} {rights}. It is not shown again.")
+    until = f" until {result.expires}" if result.expires else ""
+    app.console.log(f"Token {result.id} {rights}{until}. It is not shown again.")
     return Answer(result, [result.token], essential=True)
 
 
@@ -67,10 +74,19 @@ def list_tokens(app: App, tokens: Path) -> "Answer[ops.token.TokenList]":
     """List the tokens by their ids."""
     result = ops.token.list_tokens(tokens)
     rows = (
-        (each.id, ", ".join(each.namespaces) or faint("(reads only)"), each.created, each.name)
+        (
+            each.id,
+            ", ".join(each.namespaces) or faint("(reads only)"),
+            each.created,
+            each.expires or "never",
+            "none" if each.quota is None else f"{each.quota / 2**20:,.6g} MiB",
+            each.name,
+        )
         for each in result.tokens
     )
-    lines = list(table(rows, header=("id", "namespaces", "created", "name"))) or ["There are no tokens"]
+    lines = list(table(rows, header=("id", "namespaces", "created", "expires", "quota", "name"))) or [
+        "There are no tokens"
+    ]
     return Answer(result, lines, essential=True)
 
 

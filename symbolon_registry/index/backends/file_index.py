@@ -32,11 +32,13 @@ from symbolon_registry.support.text import require_format
 
 if TYPE_CHECKING:
     from symbolon_registry.index.backends.file_offers import FileOffers
+    from symbolon_registry.index.key_records import KeyRule
     from symbolon_registry.index.log.kinds import ListFile
     from symbolon_registry.index.log.reader import LogReader
     from symbolon_registry.index.log.writer import LogWriter
     from symbolon_registry.index.offers import Offers
     from symbolon_registry.index.records import Publisher, Releases
+    from symbolon_registry.index.usage_records import UsageReport, UsageReports
 
 _MARKER = dump_json({"format": layout.INDEX_FORMAT})
 
@@ -166,6 +168,31 @@ class FileIndex:
         self.require_index()
         self.log_writer.amend(_list_of(alias.id), withdraw, publisher)
         self._refresh(alias.id)
+
+    def start_log(self) -> None:
+        """Make the index and its log, if either is missing."""
+        self.create()
+        if not ((log := self.log.open()) and log.has_started):
+            self.log_writer.start()
+
+    def add_key_rule(self, rule: KeyRule) -> None:
+        from symbolon_registry.index.log.kinds import KEY_RULES
+
+        self.require_writable()
+        self.log_writer.amend(KEY_RULES, lambda rules: rules.with_rule(rule), rule.publisher)
+
+    def usage(self) -> UsageReports:
+        from symbolon_registry.index.log.kinds import USAGE_REPORTS
+        from symbolon_registry.index.usage_records import UsageReports
+
+        self.require_index()
+        return self.log.read(USAGE_REPORTS) or UsageReports.of([])
+
+    def report_usage(self, report: UsageReport) -> None:
+        from symbolon_registry.index.log.kinds import USAGE_REPORTS
+
+        self.require_writable()
+        self.log_writer.amend(USAGE_REPORTS, lambda reports: reports.with_report(report))
 
     def copy_from(self, original: FileIndex) -> int:
         """Make this a mirror of `original`, or bring it up to date. Returns how many entries were new."""

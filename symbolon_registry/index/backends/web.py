@@ -33,7 +33,7 @@ class WebFiles:
         is_document = not (layout.is_immutable(path) or is_tile or is_page)
         etag, cached = self._cached(path) if is_document else ("", b"")
         # A search of an old catalog does no harm, where an old list would hide a yank or a refutation.
-        is_list = path.startswith((layout.RELEASES, layout.OFFERS, layout.EVIDENCE, layout.CHECKPOINT))
+        is_list = path.startswith((*layout.LISTS, layout.CHECKPOINT))
         if etag and self.transport.offline and not is_list:
             return cached
         headers = {} if layout.is_immutable(path) or is_tile else {"cache-control": "no-cache"}

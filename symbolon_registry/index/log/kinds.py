@@ -1,13 +1,14 @@
-"""The kinds of list that an index logs. A new kind needs only its model, and a line in `LIST_KINDS`."""
+"""The kinds of list that an index logs. A new kind needs its model, `LIST_KINDS` and `layout.LISTS`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from symbolon_registry.artifacts.names import ContractId, Digest
 from symbolon_registry.index import layout
+from symbolon_registry.index.key_records import KeyRule, KeyRules
 from symbolon_registry.index.layout import Files, read_document
 from symbolon_registry.index.log.changes import (
     ADD,
@@ -18,10 +19,12 @@ from symbolon_registry.index.log.changes import (
     Record,
     Records,
     as_logged,
+    encode,
 )
 from symbolon_registry.index.log.entries import LogEntry
 from symbolon_registry.index.offer_records import EvidenceList, OfferList
 from symbolon_registry.index.records import Releases
+from symbolon_registry.index.usage_records import UsageReports
 from symbolon_registry.support.models import OpenModel
 from symbolon_registry.support.strict_json import dump_json
 
@@ -37,8 +40,6 @@ class ListKind(Generic[Listing]):
     noun: str
     """What one item is called."""
     folder: str
-    names: str
-    """The pattern of the names."""
     member: str
     """The member of the list that holds its records."""
     empty: Callable[[str], Listing]
@@ -61,7 +62,6 @@ class ListKind(Generic[Listing]):
 RELEASE_LISTS = ListKind(
     noun="release",
     folder=layout.RELEASES,
-    names=ContractId.pattern,
     member="releases",
     empty=lambda name: Releases.of(ContractId(name)),
     parse=lambda name, content, source: Releases.parse(content, ContractId(name), source),
@@ -73,7 +73,6 @@ RELEASE_LISTS = ListKind(
 OFFER_LISTS = ListKind(
     noun="offer",
     folder=layout.OFFERS,
-    names="[0-9a-f]{64}",
     member="offers",
     empty=lambda name: OfferList.of(Digest.from_hex(name)),
     parse=lambda name, content, source: OfferList.parse(content, Digest.from_hex(name), source),
@@ -84,7 +83,6 @@ OFFER_LISTS = ListKind(
 EVIDENCE_LISTS = ListKind(
     noun="attestation",
     folder=layout.EVIDENCE,
-    names="[0-9a-f]{64}",
     member="attestations",
     empty=lambda name: EvidenceList.of(Digest.from_hex(name)),
     parse=lambda name, content, source: EvidenceList.parse(content, Digest.from_hex(name), source),
@@ -93,7 +91,28 @@ EVIDENCE_LISTS = ListKind(
     files=lambda record: [layout.attestation_path(Digest(record["digest"]))],
     counts_unlogged=True,
 )
-LIST_KINDS: list[ListKind[Any]] = [RELEASE_LISTS, EVIDENCE_LISTS, OFFER_LISTS]
+KEY_LISTS = ListKind(
+    noun="key",
+    folder=layout.TRUST,
+    member="rules",
+    empty=lambda name: KeyRules.of([]),
+    parse=lambda name, content, source: KeyRules.parse(content, source),
+    # With the signature in its name, a forged rule cannot take the place that a true one will need.
+    item=lambda name, record: f"{record['action']} {record['key']} {_hash_of(record, KeyRule.model_fields)}",
+    title=lambda name, item: f"the rule to {item.rpartition(' ')[0]}",
+)
+USAGE_LISTS = ListKind(
+    noun="usage",
+    folder=layout.USAGE,
+    member="reports",
+    empty=lambda name: UsageReports.of([]),
+    parse=lambda name, content, source: UsageReports.parse(content, source),
+    item=lambda name, record: str(record["name"]),
+    title=lambda name, item: f"the pins of {item}",
+    order=lambda record: record["name"],
+    is_replaceable=True,
+)
+LIST_KINDS: list[ListKind[Any]] = [RELEASE_LISTS, EVIDENCE_LISTS, OFFER_LISTS, KEY_LISTS, USAGE_LISTS]
 """In the order in which they are written, so that no offer is ever without its evidence."""
 
 
@@ -159,10 +178,18 @@ class StoredList(Generic[Listing]):
         return self.file.parse(self.content_with(records, self.mark), self.url).listing
 
 
+KEY_RULES = ListFile(KEY_LISTS, "keys")
+USAGE_REPORTS = ListFile(USAGE_LISTS, "reports")
+
+
+def _hash_of(record: Record, members: Iterable[str]) -> str:
+    return Digest.of(encode([record.get(name) for name in members])).hex[:32]
+
+
 def list_file_at(path: str) -> ListFile[Any] | None:
     """None if the path is no list's, or that of a kind which a later release has added."""
     for kind in LIST_KINDS:
-        if match := re.fullmatch(rf"{kind.folder}({kind.names})\.json", path):
+        if match := re.fullmatch(rf"{kind.folder}({layout.LISTS[kind.folder]})\.json", path):
             return ListFile(kind, match[1])
     return None
 
