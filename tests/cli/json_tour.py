@@ -88,6 +88,7 @@ def _project(run, cwd):
     run("call", WORDS, '{"text": "one two"}')
     run("call", WORDS, '{"text": " "}', status=1)
     run("build", "--report-as", "checkout/production")
+    run("test", "acme/words", "right.py:run", "--in-use")
     run("sync", "--all")
     run("build", "--all")
     examples = EXAMPLES + '{"input": {"text": "a b c"}, "output": {"words": 3}}\n'

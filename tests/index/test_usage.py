@@ -98,3 +98,23 @@ def test_only_a_breaking_publish_names_the_users(app, owner):
     more = EXAMPLES + '{"input": {"text": "a b c"}, "output": {"words": 3}}\n'
     assert breaks("acme/words@2", {"examples.jsonl": more}) == {}
     assert breaks("acme/words@3", LENIENT) == {"acme/words@1": ["app"]}
+
+
+@pytest.mark.slow
+def test_code_is_held_to_every_version_in_use_and_to_no_other(app, owner):
+    owner.publish("acme/words@2", files=LENIENT)
+    write_files(owner.cwd, {"lenient.py": LENIENT["reference/impl.py"]})
+
+    def failures(status):
+        result = owner.result("test", "acme/words", "lenient.py:run", "--in-use", status=status)
+        return {each["alias"]: each["error"] is not None for each in result["versions"]}
+
+    assert failures(0) == {}
+    app("build", "--report-as", "old")
+    app("update")
+    app("build", "--report-as", "new")
+    owner("yank", "acme/words@1", "--reason", "strict")
+    assert failures(1) == {"acme/words@1": True, "acme/words@2": False}
+    app("build", "--report-as", "old")
+    assert failures(0) == {"acme/words@2": False}
+    assert owner.error("test", "acme/wrods", "lenient.py:run", "--in-use")["code"] == "not_found"

@@ -86,6 +86,7 @@ def digest(app: App, folder: Path) -> "Answer[ops.digest.FolderDigest]":
 )
 @click.argument("ref", type=REF)
 @implementation
+@click.option("--in-use", is_flag=True, help="Test every version of the id REF that someone reports using.")
 @watching
 @running
 @selecting
@@ -93,11 +94,12 @@ def test(
     app: App,
     ref: Ref,
     words: tuple[str, ...],
+    in_use: bool,
     watch: bool,
     calling: "Calling",
     access: "Access",
     purpose: "Purpose",
-) -> "Answer[ImplementationReport]":
+) -> "Answer[ImplementationReport | ops.in_use.InUseResult]":
     """Hold an implementation to a contract.
 
     IMPL is a Python file, pkg.module:function, file.js:name, package:name, a folder with
@@ -108,9 +110,23 @@ def test(
     session = app.session
     parts = session.project, session.admission, session.engine
     code = ops.test.NamedCode(words, calling, access, Provenance.TYPED)
+    if in_use and watch:
+        raise click.UsageError("--in-use cannot be combined with --watch")
+    if in_use:
+        result = ops.in_use.test_in_use(*parts, ref, code, purpose)
+        return Answer(result, _in_use_lines(result), result.error)
     if watch:
         show_rounds(app, ops.watch.watch_test(*parts, ref, code, purpose), _tested)
     return _tested(ops.test.test(*parts, ref, code, purpose))
+
+
+def _in_use_lines(result: "ops.in_use.InUseResult") -> Iterator[Line]:
+    for each in result.versions:
+        if each.report:
+            yield from _tested(each.report).lines
+        elif each.error:
+            yield [notice("Not tested"), f" {each.alias}: {each.error.message}"]
+        yield f"  used by {', '.join(each.users)}"
 
 
 def _tested(report: "ImplementationReport") -> "Answer[ImplementationReport]":
