@@ -4,6 +4,7 @@ An index keeps no file of them. So they are read once, in the background, and fr
 which lists to read again.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -39,8 +40,8 @@ class PartName(NamedTuple):
 class _ContractNames(NamedTuple):
     digests: list[Digest]
     """Of all its versions."""
-    shown: Digest
-    """Of the version that the catalog lists, and whose `parts` these are."""
+    shown: Alias
+    """The version that the catalog lists, and whose `parts` these are."""
     parts: list[PartName]
 
 
@@ -78,14 +79,20 @@ class SiteNames:
         return (digest for names in self._contracts.copy().values() for digest in names.digests)
 
     def _note_changes(self) -> None:
-        """Without a log that goes on from the one seen last, any list may have changed."""
         log, seen = self._index.log.open(), self._seen
         if log and seen and log.extends(seen):
             self._unread.update(log.entry(number).path for number in range(seen.size, log.size))
         else:
-            for folder in _SEARCHED_LISTS:
-                self._unread.update(self._index.files.paths(folder) or ())
+            self._unread.update(self._index.files.paths(layout.OFFERS) or ())
+            releases = self._index.files.paths(layout.RELEASES) if log else self._new_in_catalog()
+            self._unread.update(releases or ())
         self._seen = log.checkpoint if log else None
+
+    def _new_in_catalog(self) -> Iterator[str]:
+        """Yield the paths of the contracts with a new version, for an index that has no log yet."""
+        known = {names.shown for names in self._contracts.values()}
+        listed = self._index.search([], limit=sys.maxsize)
+        return (layout.releases_path(each.alias.id) for each in listed if each.alias not in known)
 
     def _read_changes(self) -> None:
         try:
@@ -113,11 +120,11 @@ class SiteNames:
         if not (shown := releases.shown()):
             return
         alias, known = releases.id.at(shown.version), self._contracts.get(releases.id)
-        if known and known.shown == shown.digest:
+        if known and known.shown == alias:
             parts = known.parts
         elif archive := self._index.archive(shown.digest):
             parts = [PartName(alias, name) for name in readable(archive).parts()]
         else:
             raise MalformedIndexError(f"the index lacks the archive of {alias}")
         digests = [release.digest for release in releases.releases]
-        self._contracts[releases.id] = _ContractNames(digests, shown.digest, parts)
+        self._contracts[releases.id] = _ContractNames(digests, alias, parts)

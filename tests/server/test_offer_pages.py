@@ -1,6 +1,7 @@
 """What a release's page says of its offers and their evidence."""
 
 import re
+import shutil
 import threading
 
 import httpx
@@ -140,6 +141,20 @@ def test_a_search_reads_only_the_lists_that_have_changed(site, monkeypatch):
     monkeypatch.setattr(files, "read", lambda path: paths.append(path) or read(path))
     assert [hit.offer.alias for hit in reader.view("zed/n", 1).offers] == ["zed/new@1"]
     assert [path for path in paths if quiet.contract.digest.hex in path or "quiet" in path] == []
+
+
+def test_an_index_with_no_log_is_searched_without_reading_every_release_again(tmp_path, monkeypatch):
+    index, archive = FileIndex(files := FolderFiles(tmp_path / "index")), contract("acme/old@1")
+    index.publish(Publication(archive, [], {}))
+    shutil.rmtree(tmp_path / "index/log")
+    listing = tmp_path / "index" / layout.releases_path(archive.identity.alias.id)
+    listing.write_text(listing.read_text().replace('"logged"', '"unknown"'))
+    reader = CatalogReader(FileIndex(files))
+    assert len(reader.view(archive.digest.hex[:8], 1).cards) == 1
+    paths, read = [], files.read
+    monkeypatch.setattr(files, "read", lambda path: paths.append(path) or read(path))
+    reader.view("other", 1)
+    assert [path for path in paths if "acme/old" in path] == []
 
 
 def test_a_search_does_not_wait_for_all_of_a_large_index(site, monkeypatch):
