@@ -26,8 +26,19 @@ def leftovers_in(archive: Archive) -> Iterator[str]:
 
 def stray_files_in(archive: Archive) -> Iterator[str]:
     for path, content in archive.files.items():
-        name = path.rpartition("/")[2]
-        if origin := next((origin for origin, form in _NAMES.items() if re.search(form, name)), None):
+        if origin := _origin_of(path):
             yield f"{path} looks like a leftover of {origin}"
         elif all(re.search(marker, content) for marker in _CONFLICT_MARKERS):
             yield f"{path} has merge conflict markers"
+
+
+def without_stray_files(archive: Archive) -> Archive:
+    """Leave out backups and the like, which may hold an earlier text of any file. Fixtures have any name."""
+    stray = {path for path in archive.files if _origin_of(path) and not path.startswith("fixtures/")}
+    return Archive.pack({path: content for path, content in archive.files.items() if path not in stray})
+
+
+def _origin_of(path: str) -> str | None:
+    """Say what leaves files of this name behind, if anything does."""
+    name = path.rpartition("/")[2]
+    return next((origin for origin, form in _NAMES.items() if re.search(form, name)), None)

@@ -10,6 +10,7 @@ from typing import Literal
 
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.names import Alias, DigestPrefix, Ref
+from symbolon_registry.authoring.leftovers import without_stray_files
 from symbolon_registry.config.home import BUNDLED
 from symbolon_registry.contract.layout import EXAMPLES
 from symbolon_registry.engine.grants import Access, Provenance
@@ -19,6 +20,7 @@ from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import ImplementationReport
 from symbolon_registry.evidence.canaries import Canary
 from symbolon_registry.project.folder import ProjectFolder
+from symbolon_registry.project.leaks import refuse_secrets_in_folder
 from symbolon_registry.resolve import Candidate, Pin
 from symbolon_registry.running.own_code import implementation_of, own_grants
 from symbolon_registry.running.spec import ContractSpec
@@ -71,7 +73,12 @@ class PlantedCanary:
 
 
 def plant(
-    project: ProjectFolder, admission: Admission, engine: LazyEngine, ref: Ref, out: Path
+    project: ProjectFolder,
+    admission: Admission,
+    engine: LazyEngine,
+    ref: Ref,
+    out: Path,
+    allowed_secrets: Sequence[Path] = (),
 ) -> PlantedCanary:
     """Write the builder's copy at `out`, and beside it the record that `check` needs."""
     contract = project.locate(ref)
@@ -82,7 +89,10 @@ def plant(
         raise taken
     archive = admission.admit(contract).archive
     canary = _fitting_canary(engine, Candidate(archive, own=contract.candidate.trusted))
-    (copy := canary.builders_copy(archive)).unpack(place)
+    copy = without_stray_files(canary.builders_copy(archive))
+    if folder := contract.candidate.folder:  # No `publish` has looked at it, and the copy is for a stranger.
+        refuse_secrets_in_folder(copy, folder, allowed_secrets)
+    copy.unpack(place)
     if not create_file(record, canary.record(), mode=0o600):
         raise taken
     try:

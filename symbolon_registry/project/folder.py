@@ -80,7 +80,7 @@ class ProjectFolder:
         A repository that has no project file yet will do.
         """
         root, home = self.root, Path(os.path.realpath(os.path.expanduser("~")))
-        hint = "add `--project /path/to/project` to the arguments of `symbolon mcp`"
+        hint = "start the server with the arguments `mcp --project /path/to/project`"
         if root == root.parent or home.is_relative_to(root):
             raise NoProjectError(f"{root} holds your whole home, so it is no project for an agent", hint=hint)
         if not (self.known_root or (root / ".git").exists() or (root / PYPROJECT).exists()):

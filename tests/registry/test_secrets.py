@@ -216,3 +216,12 @@ def test_a_binding_with_a_secret_is_refused(symbolon, impl):
 def test_a_binding_may_name_a_variable_or_have_an_at_sign_in_its_path():
     refuse_password(["sh", "-c", "run postgres://me:${DB_PASSWORD}@db/x?token=$TOKEN"])
     refuse_password(["http://localhost:8000/@acme/slug@1?max_tokens=5&key=name", "http://[::1]:80/a@1"])
+
+
+def test_a_canarys_copy_has_no_secret_and_no_backup_of_the_true_examples(symbolon):
+    folder = write_contract(symbolon.cwd, files={"prod.env": "A=1", "examples.jsonl~": EXAMPLES})
+    write_files(symbolon.cwd, {".gitignore": "*.env\n*~"})
+    assert "prod.env" in symbolon.error("canary", "plant", folder, "out")["message"]
+    assert not (symbolon.cwd / "out").exists()
+    symbolon("canary", "plant", folder, "out", "--allow-secret", "prod.env")
+    assert [each.name for each in (symbolon.cwd / "out").glob("examples*")] == ["examples.jsonl"]

@@ -13,6 +13,7 @@ from symbolon_cli.frame import (
     PATH,
     REF,
     App,
+    allow_secret,
     calling,
     command,
     group,
@@ -178,10 +179,13 @@ _VERDICTS = {
 @command("canary plant core/date-parse@1 for-builder")
 @click.argument("ref", type=REF)
 @click.argument("out", type=PATH)
-def plant(app: App, ref: Ref, out: Path) -> "Answer[ops.canary.PlantedCanary]":
+@allow_secret
+def plant(
+    app: App, ref: Ref, out: Path, allowed_secrets: tuple[Path, ...]
+) -> "Answer[ops.canary.PlantedCanary]":
     """Write a builder's copy: no reference, no mutants, one wrong example."""
     session = app.session
-    result = ops.canary.plant(session.project, session.admission, session.engine, ref, out)
+    result = ops.canary.plant(session.project, session.admission, session.engine, ref, out, allowed_secrets)
     later = as_command("canary", "check", result.record, "IMPL")
     advice = faint(f"Give the builder only that folder; keep {result.record} for {later}")
     return Answer(result, [[good("Planted"), f" a canary in {out}"], advice])
