@@ -17,3 +17,6 @@ SEEDS = "fixtures/seeds.jsonl"
 OBSERVE = "observe.py"
 REQUIREMENTS = "requirements.lock"
 REQUIRED = (MANIFEST, MODELS, *SCHEMAS.values(), EXAMPLES, PROPERTIES)
+
+IN_SCOPE = "in_scope"
+"""The function of properties.py that says for which inputs the contract has an answer."""

@@ -11,6 +11,7 @@ from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.diffing.changes import Change, Impact, worst
 from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.kinds import notes_on, stated_changes
+from symbolon_registry.config.urls import folder_of
 from symbolon_registry.contract.layout import EXAMPLES, MANIFEST, REFERENCE
 from symbolon_registry.contract.manifest import read_manifest
 from symbolon_registry.engine.lazy import LazyEngine
@@ -74,6 +75,9 @@ def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located
     """
     before, after = project.locate(old), project.locate(new)
     is_one_draft = before.archive.digest == after.archive.digest
+    if is_one_draft and (_is_read_from(before, new) or _is_read_from(after, old)):
+        message = f"{after.alias} resolves in a source tree, to this very folder"
+        raise NotFoundError(message, hint="name another version, or another folder")
     try:
         if project.editable_named(old):
             return project.locate_published(old), after
@@ -84,6 +88,13 @@ def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located
             message = f"{after.alias} is editable here and has no release, so both sides are its draft"
             raise NotFoundError(message, hint="name a released version, or another folder") from None
     return before, after
+
+
+def _is_read_from(named: Located, other: Ref) -> bool:
+    """Whether a name was looked up in a source tree, and `other` is a folder of that tree."""
+    if not (named.resolution and named.candidate.editable and isinstance(other, Path)):
+        return False
+    return other.resolve().is_relative_to((folder_of(named.route.location) / "contracts").resolve())
 
 
 def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:

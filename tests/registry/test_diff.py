@@ -5,6 +5,7 @@ from symbolon_registry.authoring.diffing.changes import worst
 from symbolon_registry.authoring.diffing.models import model_changes
 from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
+from symbolon_registry.authoring.kinds import stated_changes
 from symbolon_registry.contract.schema_tree import parse_schema
 from tests.support import EXAMPLES, SCHEMA, changed, contract, with_models, write_contract
 
@@ -320,3 +321,31 @@ def test_a_name_that_is_editable_is_never_compared_with_its_own_folder(symbolon)
     (folder / "README.md").write_text("new")
     for pair in (["acme/words@1", folder], [folder, "acme/words"], ["acme/words@1", "acme/words@1"]):
         assert symbolon.result("diff", *pair)["notes"] == ["files that differ: README.md"]
+
+
+SCOPE = """MOST = 9
+def is_short(text): return len(text) < MOST
+def in_scope(input): return is_short(input["text"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "impacts"),
+    [
+        ("", SCOPE, [(UNKNOWN, OK)]),
+        (SCOPE, "", [(OK, UNKNOWN)]),
+        (SCOPE, SCOPE.replace("9", "8"), [(UNKNOWN, UNKNOWN)]),
+        (SCOPE, f"# Why.\n{SCOPE}def test_more(impl): pass", []),
+    ],
+    ids=["added", "removed", "narrowed", "untouched"],
+)
+def test_a_change_of_scope_is_not_compatible(old, new, impacts):
+    sides = (contract(files={"properties.py": text}) for text in (old, new))
+    assert [(each.callers, each.implementers) for each in stated_changes(*sides)] == impacts
+
+
+def test_a_name_in_a_source_tree_is_never_compared_with_its_own_folder(symbolon):
+    symbolon("init", "acme/shout")
+    symbolon("index", "add", "acme", symbolon.cwd)
+    error = symbolon.error("diff", "acme/shout@1", "./contracts/acme/shout/versions/1")
+    assert "this very folder" in error["message"]

@@ -40,6 +40,13 @@ class Definitions:
             ]:
                 self._by_name[name].append((file, node))
 
+    def add_functions(self, modules: Mapping[str, ast.Module]) -> None:
+        """Follow the names of these modules' functions too."""
+        for file, tree in modules.items():
+            for node in tree.body:
+                if isinstance(node, ast.FunctionDef):
+                    self._by_name[node.name].append((file, node))
+
     def with_those_used(self, code: Iterable[Piece]) -> list[Piece]:
         """Return `code`, and the definitions that it uses, directly or not."""
         found, seen = list(code), set[str]()

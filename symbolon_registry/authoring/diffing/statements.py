@@ -10,6 +10,7 @@ from symbolon_registry.authoring.diffing.functions import function_changes
 from symbolon_registry.authoring.diffing.models import model_changes
 from symbolon_registry.authoring.diffing.resources import resource_changes
 from symbolon_registry.authoring.diffing.schemas import schema_changes
+from symbolon_registry.authoring.diffing.scopes import scope_changes
 from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import EXAMPLES
@@ -32,6 +33,7 @@ def contract_changes(old: Archive, new: Archive) -> list[Change]:
         *schema_changes("output", read_tree(old.files, "Output"), read_tree(new.files, "Output")),
         *model_changes(old, new),
         *resource_changes(old.files, new.files),
+        *scope_changes(old.files, new.files),
         *_manifest_changes(read_manifest(old.files), read_manifest(new.files)),
         *_example_changes(old, new),
     ]

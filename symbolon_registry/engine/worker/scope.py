@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from symbolon_registry.contract.layout import PROPERTIES
+from symbolon_registry.contract.layout import IN_SCOPE, PROPERTIES
 from symbolon_registry.engine.calls.interface import ShapeError
 from symbolon_registry.engine.worker.folder import ContractFolder
 from symbolon_registry.engine.worker.interface import LocalInterface
 from symbolon_registry.support.errors import Problem
-
-IN_SCOPE = "in_scope"
 
 
 class Scope:
