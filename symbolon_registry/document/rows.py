@@ -23,8 +23,12 @@ _CALL = re.compile(rf"({_NAME}) ?\((.*)\);?", re.DOTALL)
 _RAISES = re.compile(rf"(?:(?:raises|throws|error:?|fails with) |err\()({_NAME})\)?\.?", re.IGNORECASE)
 _MEANT_AS_JSON = re.compile(r"""[\[{"'“‘].*|True|False|None""", re.DOTALL)  # noqa: RUF001
 _AROUND = re.compile(
-    r"(?:(?:returns|gives|yields|is):? |(?:=>?|->|→|⇒) ?)?(?P<body>.+?) ?[.,;:!。]?", re.IGNORECASE
+    r"(?:(?:returns|gives|yields|is|calls?|(?:should|must) (?:return|give|be)):? |(?:=[=>]?|->|→|⇒) ?)?"
+    r"(?P<body>.+?) ?[.,;:!。]?(?:\[\^\w+\])?(?: ?<br ?/?>)?",
+    re.IGNORECASE,
 )
+_STOP_IN_CODE = re.compile(rf'(?:{_NAME} ?\(.*\)|["\[{{].*["\]}}])[.,;]')
+"""A call or a JSON value, with the sentence's punctuation typed before the closing backtick."""
 _BARE_JSON = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -159,7 +163,10 @@ class RowReader:
 def _trimmed(cell: TextLine) -> TextLine:
     """Take a closing full stop or the like off a cell, and an opening word such as "returns"."""
     around = _AROUND.fullmatch(cell.text)
-    return replace(cell, text=around["body"]) if around else cell
+    cell = replace(cell, text=around["body"]) if around else cell
+    if (code := cell.only_code) and _STOP_IN_CODE.fullmatch(code):
+        return replace(cell, text=f"{cell.text[:-2]}`", codes=(code[:-1],))
+    return cell
 
 
 def _json(text: str, subject: str) -> Any:

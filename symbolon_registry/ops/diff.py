@@ -75,7 +75,7 @@ def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located
     """
     before, after = project.locate(old), project.locate(new)
     is_one_draft = before.archive.digest == after.archive.digest
-    if is_one_draft and (_is_read_from(before, new) or _is_read_from(after, old)):
+    if is_one_draft and (_is_read_from(project, before, new) or _is_read_from(project, after, old)):
         message = f"{after.alias} resolves in a source tree, to this very folder"
         raise NotFoundError(message, hint="name another version, or another folder")
     try:
@@ -90,11 +90,14 @@ def _sides(project: ProjectFolder, old: Ref, new: Ref) -> tuple[Located, Located
     return before, after
 
 
-def _is_read_from(named: Located, other: Ref) -> bool:
+def _is_read_from(project: ProjectFolder, named: Located, other: Ref) -> bool:
     """Whether a name was looked up in a source tree, and `other` is a folder of that tree."""
-    if not (named.resolution and named.candidate.editable and isinstance(other, Path)):
+    if not (named.resolution and isinstance(other, Path)) or named.route.is_bundled:
         return False
-    return other.resolve().is_relative_to((folder_of(named.route.location) / "contracts").resolve())
+    is_source_tree = project.resolver.indexes.open(named.route).editable
+    return is_source_tree and other.resolve().is_relative_to(
+        (folder_of(named.route.location) / "contracts").resolve()
+    )
 
 
 def compare(engine: LazyEngine, old: Candidate, new: Candidate) -> Diff:

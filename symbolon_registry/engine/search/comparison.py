@@ -42,7 +42,7 @@ _SHARE_OF_ONE_CALL = 0.25
 """Of `timeout_seconds`."""
 _LONGEST_ROUND = 60
 """In seconds. A longer search starts anew this often, which bounds its memory."""
-_MORE_TIME = "ask for fewer inputs with --max-examples, or raise the contract's timeout_seconds"
+_MORE_TIME = "raise the contract's timeout_seconds; `test` and `build` try fewer inputs with --max-examples"
 
 
 @dataclass(frozen=True)
