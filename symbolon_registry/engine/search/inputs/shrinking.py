@@ -38,7 +38,7 @@ def shrink(
     A member that does not matter is left as one of the `known` inputs has it, so that the others stand out.
     """
     settled = _known_members(value, shows, known)
-    if not settled or len(settled) == len(value):  # Then no member stands out.
+    if not isinstance(value, dict) or len(settled) == len(value):  # Then no member stands out.
         return _simplest(value, schema, shows, attempts)
 
     def shows_with_those(candidate: Any) -> Any | None:
