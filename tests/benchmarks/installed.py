@@ -16,8 +16,8 @@ from tests.support import ROOT, write_files
 
 PLACE = Path(os.environ.get("RELEASES", ROOT / ".tools/releases"))
 QUICKJS = "quickjs==1.19.4"
-COMPILED = ("tomli",)
-"""`init` cannot record the calls of compiled code, so these get a function of one line around theirs."""
+WRAPPED = {"tomli": "tomli.loads(text)", "validators": "bool(validators.slug(text))"}
+"""`init` asks for a function around these: the one is compiled, and the other's result is no data."""
 
 IN_QUICKJS = """
 import json, pathlib, quickjs
@@ -76,9 +76,8 @@ class Release:
             self._install_from_npm(version)
         else:
             self.python, self.target = python_with(f"{case.package}=={version}"), case.function
-        if case.package in COMPILED:
-            module, _, name = case.function.partition(":")
-            source = f"import {module}\ndef run(text):\n    return {module}.{name}(text)\n"
+        if case.package in WRAPPED:
+            source = f"import {case.package}\ndef run(text):\n    return {WRAPPED[case.package]}\n"
             write_files(self.folder, {"library.py": source})
             self.target = "library:run"
 

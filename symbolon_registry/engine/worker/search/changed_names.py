@@ -8,7 +8,6 @@ from typing import Any
 from symbolon_registry.engine.search_protocol import Survey, line_id
 from symbolon_registry.engine.worker.search.copies import CodeCopy, CodeLoader
 
-_GLUE = "symbolon_calling"
 _PLAIN = (str, bytes, int, float, bool, type(None), re.Pattern)
 _SLOTS = ("__dict__", "__weakref__")
 _LOOKUPS = ("eval", "exec", "getattr", "globals", "modules", "vars", "__dict__")
@@ -24,7 +23,7 @@ class NameIndex:
         self._entrypoint = loader.function
         self._lines: dict[str, set[int]] = {}
         ran = {line for lines in survey.paths for line in lines}
-        for file in (file for file in survey.files if _GLUE not in file):
+        for file in survey.files:
             for number, line in enumerate(loader.source(file).split("\n"), line_id(file, 1)):
                 for name in re.findall(r"\w+", line) if number in ran else ():
                     self._lines.setdefault(name, set()).add(number)
@@ -45,7 +44,7 @@ def _changed_globals(old: Mapping[str, ModuleType], new: Mapping[str, ModuleType
     if old.keys() != new.keys():
         return ()
     changed = set()
-    for before, after in ((vars(old[name]), vars(new[name])) for name in old if _GLUE not in name):
+    for before, after in ((vars(old[name]), vars(new[name])) for name in old):
         changed |= before.keys() ^ after.keys()
         shared = (name for name in before.keys() & after.keys() if not name.startswith("__"))
         changed.update(name for name in shared if not _are_alike(before[name], after[name], set()))

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from symbolon_registry.contract.layout import MODELS
+from symbolon_registry.contract.layout import CALLING, MODELS
 from symbolon_registry.engine.hosts.python_host import import_file
 from symbolon_registry.engine.search_protocol import INSTALLED
 from symbolon_registry.engine.worker.folder import ContractFolder
@@ -24,7 +24,8 @@ _get_code = SourceFileLoader.get_code
 class CodeLoader:
     """Compiles each private file once, and lets the copy that is entered replace any of them.
 
-    The contract's own files are private, apart from its models. So is an installed package that holds a slip.
+    The contract's own files are private, apart from its models and the code that only calls the reference.
+    So is an installed package that holds a slip.
     """
 
     def __init__(
@@ -77,7 +78,11 @@ class CodeLoader:
     def _private(self, path: object) -> str | None:
         file = self.file_of(path)
         is_shared = file and file.startswith(INSTALLED) and file.split("/")[1] not in self._packages
-        return None if is_shared or not file or file.endswith((".so", ".pyd")) else file
+        return (
+            None
+            if is_shared or not file or file.startswith(CALLING) or file.endswith((".so", ".pyd"))
+            else file
+        )
 
     def _code_for(self, loader: SourceFileLoader, name: str) -> CodeType | None:
         if not (file := self._private(loader.path)):
