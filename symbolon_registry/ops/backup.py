@@ -78,6 +78,8 @@ def create(home: Home, resolver: Resolver, path: Path, *, with_secrets: bool) ->
     """Write a backup. It takes no lock, and replaces only an older backup that has nothing more."""
     if not is_replaceable(path, b'{"format": "symbolon.backup/'):
         raise AlreadyExistsError(f"{path} already exists, and is no backup")
+    if not path.resolve().parent.exists():
+        refuse_broken_link(path)  # Otherwise folders would be made where its disk should be mounted.
     _require_whole_home(home, resolver)
     written: dict[str, Digest] = {}
     left_out: list[str] = []

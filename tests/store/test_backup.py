@@ -256,3 +256,11 @@ def test_the_key_that_signs_logs_is_among_the_secrets(backup, symbolon, new_user
     symbolon("backup", "create", backup, "--with-secrets")
     (other := new_user("other"))("backup", "restore", backup)
     assert (other.home / "keys/log.pem").read_bytes() == (symbolon.home / "keys/log.pem").read_bytes()
+
+
+def test_a_backup_is_not_written_through_a_link_to_an_absent_disk(backup, symbolon):
+    (symbolon.cwd / "nightly").symlink_to(symbolon.cwd / "disk/nightly")
+    assert "is a link" in symbolon.error("backup", "create", "nightly")["message"]
+    (symbolon.cwd / "disk").mkdir()
+    symbolon("backup", "create", "nightly")
+    assert (symbolon.cwd / "disk/nightly").is_file()
