@@ -4,6 +4,7 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -189,11 +190,12 @@ def require_sound(
     grants: Grants,
 ) -> None:
     """Raise unless the contract is valid, and the code that it was made of passes it."""
-    require_valid(engine, verdicts, archive)
-    with engine.observer.task(f"Testing {implementation.label}"):
-        report = engine.get().test(
-            Candidate(archive, own=True), implementation, grants, Purpose.cross_check()
-        )
+    contract = Candidate(archive, own=True)
+    with ThreadPoolExecutor(1) as beside:
+        testing = beside.submit(engine.get().test, contract, implementation, grants, Purpose.cross_check())
+        require_valid(engine, verdicts, archive)
+        with engine.observer.task(f"Testing {implementation.label}"):
+            report = testing.result()
     report.require_finished()
     if problems := [problem for check in report.failures for problem in check.problems]:
         _blame_functions(archive, problems)

@@ -24,7 +24,7 @@ TYPE_ERRORS = ("TypeError", "AttributeError")
 DRAWS = 80
 DRAWS_IN_A_MODULE = 20
 _DRAWS_FOR_A_GUESS = 8
-_DRAW_SECONDS = 0.25
+_DRAW_SECONDS = 0.15
 _CPU_SECONDS_OF_A_DRAW = 0.003
 """On average. A property makes some hundred calls, in each of several runs."""
 _TOTAL_CLOCK_SECONDS = 3
