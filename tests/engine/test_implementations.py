@@ -260,7 +260,7 @@ def test_the_usual_ways_to_name_a_program(symbolon, monkeypatch, name):
     )
     (symbolon.cwd / "bin/tool").chmod(0o755)
     monkeypatch.setenv("PATH", str(symbolon.cwd / "bin"), prepend=":")
-    assert symbolon.result("test", folder, name, status=1)["checks"][-1]["status"] == "passed"
+    assert symbolon.result("test", folder, name, "--no-compare", status=1)["checks"][-1]["status"] == "passed"
 
 
 def test_a_failing_program_shows_its_last_words(symbolon):
