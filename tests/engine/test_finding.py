@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import islice
 from random import Random
 
 import pytest
@@ -10,8 +11,10 @@ from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.hosts.python_tracing import Tracer
 from symbolon_registry.engine.search.inputs.hints import CodeHints
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours
+from symbolon_registry.engine.search.inputs.places import places_in
 from symbolon_registry.engine.search.inputs.scenarios import ScenarioWriter, shorter_scenarios
 from symbolon_registry.engine.search.inputs.shrinking import shrink
+from symbolon_registry.engine.search.inputs.splices import Splicer
 from symbolon_registry.engine.worker.search.boundaries import Boundaries
 from symbolon_registry.engine.worker.search.gauges import Gauges
 from tests.support import REFERENCE, changed, write_contract, write_files
@@ -97,6 +100,13 @@ def test_the_search_starts_where_two_tables_differ(tmp_path, old, new, word):
     one, other = (hints_of(loaded(tmp_path, source.format(table)), "x") for table in (old, new))
     assert word in one.apart_from(other).words
     assert "both" not in one.apart_from(other).words
+
+
+def test_a_limit_on_length_is_tried_with_texts_that_grow_in_each_part():
+    hints, (place,) = CodeHints().all, places_in({"text": "2 days"}, ANYTHING)
+    hints.learn(100)
+    splices = Splicer(ANYTHING, {place.role: [place]}, hints, Random(0)).splices(hints)
+    assert {"2" * 96 + " days", "2" + " " * 96 + "days"} <= {each["text"] for each in islice(splices, 7)}
 
 
 def test_a_value_from_the_environment_is_no_hint(tmp_path, monkeypatch):

@@ -32,7 +32,15 @@ def dials_of(place: Place) -> list[Dial]:
     dials = [Dial(int(each[0]), partial(_with_numeral, place, each)) for each in numerals]
     if place.is_text and (separator := _SEPARATOR.search(value.strip()) or _SEPARATOR.search(" ")):
         dials.append(Dial(value.count(separator[0]) + 1, partial(_with_parts, place, separator[0])))
-    return [*dials, Dial(len(value), partial(_with_length, place))]
+    return dials + length_dials(place)
+
+
+def length_dials(place: Place) -> list[Dial]:
+    """A text may stay valid only if it grows in one part, such as its number or a gap, so each has a dial."""
+    value = place.value
+    gaps = [value.index(" ")] if place.is_text and " " in value else []
+    ends = dict.fromkeys([0, *gaps, len(value) - 1] if place.is_text else [len(value) - 1])
+    return [Dial(len(value), partial(_with_length, place, at)) for at in ends] if value else []
 
 
 def _with_numeral(place: Place, old: re.Match[str], number: float) -> Any:
@@ -52,8 +60,10 @@ def _with_parts(place: Place, separator: str, number: float) -> Any:
     return place.holding(separator.join((parts + parts[-1:] * int(number))[: int(number)]))
 
 
-def _with_length(place: Place, number: float) -> Any:
+def _with_length(place: Place, at: int, number: float) -> Any:
+    """Cut off the end, or repeat the character or the item at `at`."""
     value = place.value
     if not 0 <= number <= (_LONGEST_TEXT if place.is_text else _LONGEST_LIST):
         return place.whole
-    return place.holding((value + value[-1:] * int(number))[: int(number)])
+    filler = value[at : at + 1] * (int(number) - len(value))
+    return place.holding((value[:at] + filler + value[at:])[: int(number)])

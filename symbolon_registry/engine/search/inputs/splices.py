@@ -9,7 +9,7 @@ from typing import Any
 
 from symbolon_registry.contract.schema_tree import SchemaNode
 from symbolon_registry.engine.search.inputs.characters import shifted
-from symbolon_registry.engine.search.inputs.dials import dials_of
+from symbolon_registry.engine.search.inputs.dials import dials_of, length_dials
 from symbolon_registry.engine.search.inputs.hints import Hints
 from symbolon_registry.engine.search.inputs.places import Place, places_in
 from symbolon_registry.engine.search.inputs.scalars import TOKEN
@@ -62,6 +62,8 @@ class Splicer:
             yield from (place.holding(constant + step) for step in (0, 1, -1))
         else:
             yield self._anyhow(place, constant)
+            for dial in length_dials(place) if constant > len(place.value) else ():
+                yield from (dial.turned_to(constant + step) for step in (0, 1))
 
     def _anyhow(self, place: Place, constant: str | float) -> Any:
         choice = self._random.choice
