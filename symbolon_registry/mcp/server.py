@@ -78,7 +78,7 @@ class ToolServer:
             call = self._parse(params.name, params.arguments or {})
             with suppress(Stopped), closing(self._new_session(observer)) as session:
                 result = call.run(session)
-                error = None if call.only_informs else getattr(result, "error", None)
+                error = getattr(result, "unfinished" if call.only_informs else "error", None)
         except SymbolonError as failure:
             error = failure
         except OSError as failure:

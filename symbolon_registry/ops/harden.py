@@ -63,6 +63,11 @@ class HardenResult(HardeningReport):
         if self.holes:
             hint = "read the examples that were added, and keep them" if self.written else None
             return HolesError(f"{self.alias} has {self.strength}", hint=hint)
+        return self.unfinished
+
+    @property
+    def unfinished(self) -> UnfinishedError | None:
+        """The error even of a run that only informs, and so does not fail for a hole."""
         if not self.complete:
             message = f"the hardening of {self.alias} could not finish: {self.shortfall}"
             return UnfinishedError(message, hint="--seconds allows more time")

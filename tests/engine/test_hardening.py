@@ -121,7 +121,7 @@ def test_what_a_documented_survivor_leaves_open_is_neither_a_hole_nor_a_differen
 
 
 def test_a_time_limit_leaves_slips_untried_and_nothing_kept(symbolon):
-    outcome = symbolon.json("harden", folder := limited(symbolon), "--seconds", 0.001)
+    outcome = symbolon.json("harden", folder := limited(symbolon), "--seconds", 0.001, status=5)
     assert (outcome["result"]["slips"], outcome["result"]["complete"]) == (0, False)
     assert "slips were not tried" in outcome["warnings"][0]
     assert symbolon.result("show", folder)["strength"] is None

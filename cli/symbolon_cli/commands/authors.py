@@ -190,7 +190,7 @@ def harden(app: App, ref: Ref, check: bool, **options: Any) -> "Answer[ops.harde
     """Find slips in the reference that the spec lets through."""
     session = app.session
     result = ops.harden.harden(session.project, session.admission, session.engine, ref, **options)
-    return Answer(result, _harden_lines(result), result.error if check else None)
+    return Answer(result, _harden_lines(result), result.error if check else result.unfinished)
 
 
 def _harden_lines(result: "ops.harden.HardenResult") -> Iterator[Line]:
