@@ -203,6 +203,13 @@ def test_a_clock_anywhere_in_the_spec_rules_replay_out(path, source, is_replayed
     assert may_use_clock_or_chance({path: source.encode(), "reference/parts.py": b""}) is not is_replayed
 
 
+@pytest.mark.parametrize(
+    "line", ["from reference.timing import took", "import reference.impl", "import timing"]
+)
+def test_so_does_a_clock_in_a_reference_that_the_spec_imports(line):
+    assert may_use_clock_or_chance({"properties.py": line.encode(), "reference/timing.py": b"import time"})
+
+
 def rewrite_recordings(symbolon, change):
     for file in (symbolon.home / RECORDINGS).iterdir():
         if "calls" in (stored := json.loads(file.read_text()))["entry"]:

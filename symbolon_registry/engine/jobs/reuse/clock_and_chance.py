@@ -3,7 +3,7 @@
 import ast
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from symbolon_registry.contract.layout import MUTANTS
 from symbolon_registry.environments.provided import PROVIDED_MODULES
@@ -23,30 +23,41 @@ _SUSPECT_FUNCTIONS = {"now", "utcnow", "today", "times", "fork", "urandom", "uui
 def may_use_clock_or_chance(files: Mapping[str, bytes]) -> bool:
     """Look at each Python file of the spec. A package that we do not know may have a clock of its own."""
     sources = {path: content for path, content in files.items() if path.endswith(".py")}
-    own = {name for path in sources for name in path.removesuffix(".py").split("/")}
-    harmless = (own | sys.stdlib_module_names | PROVIDED_MODULES | {"pytest"}) - _SUSPECT_MODULES
+    harmless = (
+        _names_in(sources) | sys.stdlib_module_names | PROVIDED_MODULES | {"pytest"}
+    ) - _SUSPECT_MODULES
+    subjects = [path for path in sources if path.startswith(("reference/", f"{MUTANTS}/"))]
     try:
-        return any(
-            _is_suspect(node, harmless)
-            for path, content in sources.items()
-            if not path.startswith(("reference/", f"{MUTANTS}/"))
-            for node in ast.walk(_parsed(content))
-        )
+        nodes = _nodes_in(content for path, content in sources.items() if path not in subjects)
+        # A subject's clock decides nothing about an implementation, unless the spec imports that subject.
+        if _names_in(subjects) & {name for node in nodes for name in _imported_by(node)}:
+            nodes += _nodes_in(sources[path] for path in subjects)
     except (MemoryError, RecursionError, SyntaxError, ValueError):
         return True
+    return any(_is_suspect(node, harmless) for node in nodes)
 
 
-def _parsed(source: bytes) -> ast.AST:
+def _names_in(paths: Iterable[str]) -> set[str]:
+    return {name for path in paths for name in path.removesuffix(".py").split("/")}
+
+
+def _nodes_in(sources: Iterable[bytes]) -> list[ast.AST]:
     with warnings.catch_warnings(action="ignore"):  # Such as that of an unknown escape in a string.
-        return ast.parse(source)
+        return [node for source in sources for node in ast.walk(ast.parse(source))]
+
+
+def _imported_by(node: ast.AST) -> list[str]:
+    """Name the top-level modules that a statement imports."""
+    match node:
+        case ast.Import(names=names):
+            return [each.name.partition(".")[0] for each in names]
+        case ast.ImportFrom(module=str(module), level=0):
+            return [module.partition(".")[0]]
+    return []
 
 
 def _is_suspect(node: ast.AST, harmless: set[str]) -> bool:
     match node:
-        case ast.Import(names=names):
-            return any(each.name.partition(".")[0] not in harmless for each in names)
-        case ast.ImportFrom(module=str(module), level=0):
-            return module.partition(".")[0] not in harmless
         case ast.Attribute(attr=name) | ast.Call(func=ast.Name(id=name)):
             return name in _SUSPECT_FUNCTIONS
-    return False
+    return not harmless.issuperset(_imported_by(node))
