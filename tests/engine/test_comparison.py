@@ -73,6 +73,15 @@ def test_a_crash_does_not_pass_for_a_refusal(compare):
     assert (found["expected"], found["actual"]) == ({"raises": "ValueError"}, {"raises": "NameError"})
 
 
+@pytest.mark.parametrize(
+    ("statement", "status"), [("None + 1", 1), ("'a' + 1", 1), ("raise TypeError('no')", 0)]
+)
+def test_an_accident_does_not_pass_for_a_class_of_the_references_own(compare, statement, status):
+    reference = unless_beyond_the_spec("raise type('Refused', (Exception,), {})")
+    outcome = compare(reference, unless_beyond_the_spec(statement), status)
+    assert len(outcome["result"]["differences"]) == status
+
+
 @pytest.mark.parametrize("crash", ["[][0]", "bytearray(1 << 40)", "raise MemoryError"])
 def test_an_input_on_which_the_reference_crashes_proves_nothing(compare, crash):
     assert compare(unless_beyond_the_spec(crash), REFERENCE, 0)["result"]["compared"] >= 50

@@ -31,6 +31,8 @@ TRACING = os.path.join(os.path.dirname(__file__), "python_tracing.py")
 
 NULL_DEREFERENCE = "NullDereference"
 """A host lists this among the bases of an error that came of using None, null or undefined as a value."""
+WRONG_OPERAND = "WrongOperand"
+"""And this among those of a TypeError that Python raised, and no `raise` statement, as for `"a" + 1`."""
 
 _MOST_FRAMES = 12
 _MAX_DEPTH = 100
@@ -123,6 +125,15 @@ def frames_of(error: BaseException) -> list[tuple[str, int, str]]:
     return [frame for frame in frames if not frame[0].startswith(("<", __file__, CALLING))]
 
 
+def is_raised_by_statement(error: BaseException) -> bool:
+    from opcode import opmap
+
+    origin = error.__traceback__
+    while origin and origin.tb_next:
+        origin = origin.tb_next
+    return origin is None or origin.tb_frame.f_code.co_code[origin.tb_lasti] == opmap["RAISE_VARARGS"]
+
+
 def describe_error(error: BaseException) -> dict[str, Any]:
     frames = frames_of(error)
     own = [f"{file}:{line}" for file, line, _ in frames if not file.startswith((sys.prefix, sys.base_prefix))]
@@ -138,6 +149,8 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     bases += [f"{each.__module__}.{each.__name__}" for each in type(error).__mro__[:-1]]
     if isinstance(error, (TypeError, AttributeError)) and "'NoneType'" in message:
         bases.append(NULL_DEREFERENCE)
+    if type(error) is TypeError and not is_raised_by_statement(error):
+        bases.append(WRONG_OPERAND)
     module = error.name if isinstance(error, ModuleNotFoundError) else None
     return {
         "type": kind,

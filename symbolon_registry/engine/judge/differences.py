@@ -7,8 +7,11 @@ from symbolon_registry.contract.steps import RESULTS, Scenario
 from symbolon_registry.contract.values import Mismatch, mismatches, same
 from symbolon_registry.engine.failing_cases import FailingCase, fingerprint, form_of, lasting
 from symbolon_registry.engine.hosts.calling.refusals import ANY_EXCEPTION, SIGNS_OF_A_BUG
+from symbolon_registry.engine.hosts.python_host import NULL_DEREFERENCE, WRONG_OPERAND
 from symbolon_registry.engine.protocol import Call
 from symbolon_registry.engine.search_protocol import Answer, Disagreement
+
+_CRASHES = SIGNS_OF_A_BUG | {NULL_DEREFERENCE, WRONG_OPERAND}
 
 
 def answer_of(call: Call) -> Answer:
@@ -26,7 +29,7 @@ def passes_example(expected: Answer, actual: Call, tolerance: float) -> bool:
 
 def differs(expected: Answer, actual: Call, tolerance: float) -> bool:
     """Judge as an example would, except that a crash does not pass where any exception would do."""
-    if expected == {"raises": ANY_EXCEPTION} and SIGNS_OF_A_BUG.intersection(actual.raises or ()):
+    if expected == {"raises": ANY_EXCEPTION} and _CRASHES.intersection(actual.raises or ()):
         return True
     return not passes_example(expected, actual, tolerance)
 
