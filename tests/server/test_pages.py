@@ -174,7 +174,7 @@ def test_search_paging_and_copying_work_by_keyboard(site, browser):
     browser.press(*["Tab"] * 5, "Enter")
     browser.arrive(f"{site.url}/contracts/many/c30/1")
     browser.value("navigator.clipboard.writeText = async text => { window.copied = text }")
-    browser.press(*["Tab"] * 13, "Enter")
+    browser.press(*["Tab"] * 14, "Enter")
     digest = contract("many/c30@1").digest
     assert browser.value("window.copied") == f"symbolon add many/c30@1 --index {site.url} --digest {digest}"
 
