@@ -14,12 +14,9 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Digest
 from symbolon_registry.contract.coverage import FunctionChecks
 from symbolon_registry.contract.layout import MANIFEST, REFERENCE
-from symbolon_registry.document.model import Part, Row
 from symbolon_registry.engine.calls.drivers.choice import choose_call, choose_driver
 from symbolon_registry.engine.calls.drivers.program import Surroundings
-from symbolon_registry.engine.calls.probing import Probe, open_probe
 from symbolon_registry.engine.calls.renaming import Renames
-from symbolon_registry.engine.calls.rows import run_rows
 from symbolon_registry.engine.grants import Grants, RunnableContract
 from symbolon_registry.engine.implementation import Implementation
 from symbolon_registry.engine.jobs import plan
@@ -40,8 +37,6 @@ from symbolon_registry.engine.purpose import Purpose
 from symbolon_registry.engine.report import Check, ImplementationReport, KillMatrix, Report
 from symbolon_registry.engine.search.bundled_scopes import bundled_scope
 from symbolon_registry.engine.search.comparison import Comparison
-from symbolon_registry.engine.search.hardening import Hardening, MakeSlips
-from symbolon_registry.engine.search.kept_verdicts import KeptVerdicts
 from symbolon_registry.engine.search.memory import DifferenceMemory
 from symbolon_registry.engine.spec_run import SpecRun
 from symbolon_registry.engine.strength import HardeningReport
@@ -52,9 +47,12 @@ from symbolon_registry.store.cache import Cache
 from symbolon_registry.support.errors import CannotVetError, InvalidFileError, NoSandboxError
 from symbolon_registry.support.observer import Observer
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Each method imports what only it needs, so that a vetting or a test starts sooner.
+    from symbolon_registry.document.model import Part, Row
     from symbolon_registry.engine.calls.loaded_code import LoadedCode
+    from symbolon_registry.engine.calls.probing import Probe
     from symbolon_registry.engine.loading import Loader
+    from symbolon_registry.engine.search.hardening import MakeSlips
 
 
 class Engine:
@@ -150,9 +148,11 @@ class Engine:
         )
 
     def test_rows(
-        self, part: Part, rows: Sequence[Row], implementation: Implementation, grants: Grants
+        self, part: "Part", rows: Sequence["Row"], implementation: Implementation, grants: Grants
     ) -> list[Check]:
         """Hold an implementation to some rows of a document's part. Only the user's own code runs."""
+        from symbolon_registry.engine.calls.rows import run_rows
+
         confined = self._confines(implementation.label, trusted=True)
         surroundings = Surroundings(implementation, grants, self._pool, confined)
         return self._pool.submit(lambda: list(run_rows(surroundings, self._pool, part, rows))).result()
@@ -214,7 +214,7 @@ class Engine:
     def harden(
         self,
         archive: Archive,
-        make_slips: MakeSlips,
+        make_slips: "MakeSlips",
         *,
         seed: int,
         seconds: float,
@@ -224,6 +224,9 @@ class Engine:
 
         The verdicts are kept in `cache`, and those that still hold are not reached again.
         """
+        from symbolon_registry.engine.search.hardening import Hardening
+        from symbolon_registry.engine.search.kept_verdicts import KeptVerdicts
+
         if self._wants_sandbox and not self.confinement.available:
             raise NoSandboxError(f"there is no sandbox to run slips in: {self.confinement.reason}")
         with self._unpacked(archive, Terms.read(archive.files), trusted=False) as executor:
@@ -233,8 +236,10 @@ class Engine:
             kept = KeptVerdicts(cache, archive.files, conditions) if cache else None
             return Hardening(executor, found, seed, seconds, self._observer, kept).report(make_slips)
 
-    def probe(self, implementation: Implementation, grants: Grants, alias: str) -> Probe:
+    def probe(self, implementation: Implementation, grants: Grants, alias: str) -> "Probe":
         """Return a means to study the user's own Python code. A lone file is imported as `alias`."""
+        from symbolon_registry.engine.calls.probing import open_probe
+
         confined = self._confines(implementation.label, trusted=True)
         return open_probe(implementation, grants, alias, self._pool, confined=confined)
 

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Protocol
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, KeyId
+from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.layout import MAX_ATTESTATION_BYTES, require_within
-from symbolon_registry.support.errors import DigestMismatchError
+from symbolon_registry.support.errors import DigestMismatchError, NewerFormatError
 
 if TYPE_CHECKING:
     from symbolon_registry.index.offer_records import EvidenceEntry, Offer
     from symbolon_registry.index.records import Publisher, Signature
+
+UNREADABLE = (*DAMAGE, NewerFormatError)
 
 
 @dataclass(frozen=True)
@@ -88,3 +91,11 @@ class Offers(Protocol):
 
     def attest(self, implementation: Digest, attestation: AttestationFile) -> None:
         """Add to the evidence about an implementation that is offered here."""
+
+
+def readable_offers(offers: Offers) -> list[Offer] | None:
+    """Return None if the list of offers cannot be read."""
+    try:
+        return offers.listed()
+    except UNREADABLE:
+        return None

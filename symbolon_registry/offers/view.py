@@ -11,15 +11,12 @@ from symbolon_registry.artifacts.names import Digest, KeyId
 from symbolon_registry.evidence.attestations import Attestation, InvalidEvidenceError
 from symbolon_registry.evidence.published import abridged, opened_about
 from symbolon_registry.evidence.releases import good_offer_signatures
-from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.offer_records import MAX_SIGNATURES, EvidenceEntry, Offer
-from symbolon_registry.index.offers import Offers
+from symbolon_registry.index.offers import UNREADABLE, Offers, readable_offers
 from symbolon_registry.index.records import Publisher
-from symbolon_registry.support.errors import NewerFormatError
 from symbolon_registry.support.parallel import in_parallel
 
 MOST_OFFERS_SHOWN, MOST_ATTESTATIONS_SHOWN = 20, 8
-_UNREADABLE = (*DAMAGE, NewerFormatError)
 Item = TypeVar("Item")
 
 
@@ -63,14 +60,6 @@ class OffersView:
     total: int
 
 
-def readable_offers(offers: Offers) -> list[Offer] | None:
-    """Return None if the list of offers cannot be read."""
-    try:
-        return offers.listed()
-    except _UNREADABLE:
-        return None
-
-
 def offers_view(offers: Offers, contract: Digest) -> OffersView | None:
     if (listed := readable_offers(offers)) is None:
         return None
@@ -102,7 +91,7 @@ def shown_offer(offers: Offers, contract: Digest, offer: Offer) -> ShownOffer:
 def _evidence(offers: Offers, contract: Digest, implementation: Digest) -> ShownEvidence | None:
     try:
         entries = offers.evidence(implementation)
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
     # Failures go first, so that no number of later passes can push one off the page.
     chosen = [
@@ -130,5 +119,5 @@ def _attestation(
         if (content := offers.attestation(implementation, entry)) is None:
             return None
         return ShownAttestation(abridged(opened_about(content, contract, implementation)), entry.publisher)
-    except (*_UNREADABLE, InvalidEvidenceError):
+    except (*UNREADABLE, InvalidEvidenceError):
         return None

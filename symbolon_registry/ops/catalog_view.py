@@ -12,8 +12,7 @@ from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.catalog.search import ranked
 from symbolon_registry.index.layout import each_file
 from symbolon_registry.index.protocol import Listed
-from symbolon_registry.ops.site_names import OfferName, PartName, SiteNames
-from symbolon_registry.ops.site_releases import (
+from symbolon_registry.index.site_releases import (
     bundled_archives,
     has_offers,
     offer_counts,
@@ -21,6 +20,7 @@ from symbolon_registry.ops.site_releases import (
     releases_at,
     unless_damaged,
 )
+from symbolon_registry.ops.site_names import OfferName, PartName, SiteNames
 from symbolon_registry.support.errors import SymbolonError
 
 PAGE_SIZE, MOST_SUGGESTIONS = 30, 6

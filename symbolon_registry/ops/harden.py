@@ -158,7 +158,7 @@ class _Hardener:
         """A draft may be invalid for its own reasons, but no check may fail because of the new examples."""
         verdicts = self.admission.verdicts
         with self.engine.observer.task("Vetting the contract with the new examples"):
-            report = verdicts.get(after) or verdicts.vet(Candidate(after, own=True))
+            report = verdicts.report_on(Candidate(after, own=True))
             if report.ok:
                 return
             failed = {

@@ -6,8 +6,8 @@ from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, Digest
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.offer_records import Offer
+from symbolon_registry.index.site_releases import FoundRelease, release_with
 from symbolon_registry.offers.view import ShownOffer, shown_offer
-from symbolon_registry.ops.site_releases import FoundRelease, release_with
 from symbolon_registry.support.errors import NotFoundError
 
 

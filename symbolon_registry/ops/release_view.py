@@ -23,9 +23,9 @@ from symbolon_registry.engine.strength import strength_in
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
 from symbolon_registry.index.records import Release, Releases
+from symbolon_registry.index.site_releases import archive_at, find_release, offer_counts, unless_damaged
 from symbolon_registry.offers.view import OffersView, offers_view
 from symbolon_registry.ops.history import LoggedWrite, release_history
-from symbolon_registry.ops.site_releases import archive_at, find_release, offer_counts, unless_damaged
 from symbolon_registry.ops.usage import users_of
 from symbolon_registry.resolve.releases import signers_of
 from symbolon_registry.resolve.sources import is_bundled

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Digest
+from symbolon_registry.contract.command_line import CLI, exits_badly
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.values import show
 from symbolon_registry.document.model import Part
@@ -39,11 +40,11 @@ class StatedCase:
 
 def cases_of_contract(archive: Archive, prefix: str = "") -> Iterator[tuple[str, StatedCase]]:
     """Yield each example under the name of its check. In a document's part, that has a `prefix`."""
-    is_command_line = Terms.read(archive.files).settings["driver"] == "cli"
+    is_command_line = Terms.read(archive.files).settings["driver"] == CLI
     for each in read_examples(archive.files.get):
-        exits_badly = is_command_line and isinstance(each.output, dict) and each.output.get("exit_code")
+        is_refusal = each.raises or (is_command_line and exits_badly(each.output))
         name, remark = prefix + _hashed(each.input, each.output, each.raises), each.note or show(each.input)
-        yield prefix + each.name, StatedCase(name, remark, not (each.raises or exits_badly))
+        yield prefix + each.name, StatedCase(name, remark, not is_refusal)
 
 
 def cases_of_part(part: Part) -> Iterator[tuple[str, StatedCase]]:

@@ -11,10 +11,10 @@ from starlette.types import ASGIApp
 from symbolon_registry.artifacts.archive import Archive
 from symbolon_registry.artifacts.names import Alias, ContractId, Digest, InvalidNameError
 from symbolon_registry.index.backends.file_index import FileIndex
+from symbolon_registry.index.site_releases import find_release
 from symbolon_registry.ops.catalog_view import CatalogReader
 from symbolon_registry.ops.offer_view import find_offer, offer_view
 from symbolon_registry.ops.release_view import release_view
-from symbolon_registry.ops.site_releases import find_release
 from symbolon_registry.server.page_cache import PageCache
 from symbolon_registry.server.rendering import (
     CACHING,

@@ -9,8 +9,8 @@ from symbolon_registry.artifacts.names import Alias, ContractId, Digest
 from symbolon_registry.config.home import BUNDLED
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.errors import DAMAGE
+from symbolon_registry.index.offers import readable_offers
 from symbolon_registry.index.records import Release, Releases
-from symbolon_registry.offers.view import readable_offers
 from symbolon_registry.support.errors import NotFoundError
 from symbolon_registry.support.parallel import in_parallel
 
