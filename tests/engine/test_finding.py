@@ -109,6 +109,12 @@ def test_a_limit_on_length_is_tried_with_texts_that_grow_in_each_part():
     assert {"2" * 96 + " days", "2" + " " * 96 + "days"} <= {each["text"] for each in islice(splices, 7)}
 
 
+def test_bytes_are_edited_as_what_they_spell():
+    (place,) = places_in({"data": {"$make": "bytes", "args": ["YWI="]}}, ANYTHING)
+    assert place.value == "ab"
+    assert place.holding("abc") == {"data": {"$make": "bytes", "args": ["YWJj"]}}
+
+
 def test_a_value_from_the_environment_is_no_hint(tmp_path, monkeypatch):
     monkeypatch.setenv("SOME_KEY", "open-sesame")
     source = "import os\nKEY = 'Bearer ' + os.environ['SOME_KEY']\ndef run(text):\n    return KEY, 'plain'\n"

@@ -27,6 +27,7 @@ _LARGEST = 10**400
 _FLAGS = re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE | re.ASCII
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LOOKS_LIKE_A_PATTERN = re.compile(r"\(\?|\\[dwsb]|\[[^\]]+\][*+?{]|^\^.|.\$$")
+_SMALL_CLASS = re.compile(r"\[([^\]]{1,12})\]")
 _WORD_OF_A_PATTERN = re.compile(r"\\.|\(\?P?<\w+>|\[[^\]]*\]|([^\W_]{2,}|[0-9])")
 
 
@@ -111,6 +112,7 @@ class Hints:
             self.patterns[pattern, flags & _FLAGS] = None
             words = _WORD_OF_A_PATTERN.findall(re.sub(r"\s#.*", "", pattern))
             self._learn_words(words)
+            self._learn_words(re.findall(r"[^\w\\^-]", "".join(_SMALL_CLASS.findall(pattern))))
             self.numbers.update((int(word), None) for word in words if word.isdecimal() and len(word) < 10)
 
     def _learn_table(self, entries: Iterable[Any], depth: int) -> None:

@@ -1,10 +1,12 @@
 """The places within a JSON value, and how to put something else at one."""
 
+import base64
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from symbolon_registry.contract.schema_tree import SchemaNode
-from symbolon_registry.contract.steps import CALL
+from symbolon_registry.contract.steps import ARGS, CALL
 
 Path = tuple[str | int, ...]
 
@@ -19,9 +21,13 @@ class Place(NamedTuple):
     node: SchemaNode
     role: tuple[object, ...]
     """Places with one role mean the same, such as any item of a list, or one argument of one method."""
+    is_base64: bool = False
+    """The input has bytes here. `value` is what they spell, since an edit of Base64 would be blind."""
 
     def holding(self, new: Any) -> Any:
         """The whole value, with `new` at this place."""
+        if self.is_base64:
+            new = base64.b64encode(new.encode(errors="replace")).decode()
         return _put(self.whole, self.path, new)
 
     @property
@@ -39,6 +45,12 @@ def places_in(whole: Any, schema: SchemaNode) -> list[Place]:
     def below(value: Any, node: SchemaNode, path: Path, role: tuple[object, ...]) -> Iterator[Place]:
         branch = node.branch_for(value)
         if isinstance(value, dict):
+            match value:
+                case {"$make": "bytes" | "bytearray", "args": [str(encoded)]}:
+                    with suppress(ValueError):
+                        text = base64.b64decode(encoded, validate=True).decode()
+                        yield Place(whole, (*path, ARGS, 0), text, node.other_items, (*role, bytes), True)
+                        return
             method = str(value.get(CALL))
             for name, item in value.items():
                 part = name if name in branch.members or not path else "*"

@@ -17,6 +17,8 @@ from symbolon_registry.engine.search.inputs.scalars import TOKEN
 _ROUNDS = 30
 _MOST_ROLES = 6
 """Of a wide input, each round takes a sample of the places."""
+_FIRST_PLACES = 3
+"""Those of the first examples."""
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -58,6 +60,8 @@ class Splicer:
         if isinstance(constant, str):
             yield place.holding(constant)
             yield place.holding(self._for_a_token(place.value, constant))
+            if len(constant) == 1 and not constant.isalnum():  # It may bring in one more part.
+                yield from (each.holding(f"{each.value}{constant}1") for each in places[:_FIRST_PLACES])
         elif place.is_number:
             yield from (place.holding(constant + step) for step in (0, 1, -1))
         else:
@@ -77,7 +81,9 @@ class Splicer:
         word = choice((constant, constant, constant, constant, constant.upper(), constant.title()))
         gap = choice(("", "", " ", choice(text or " ")))
         as_token = self._for_a_token(text, word)
-        ways = (word, text + gap + word, word + gap + text, text[:at] + word + text[at:], as_token, as_token)
+        ways = [word, text + gap + word, word + gap + text, text[:at] + word + text[at:], as_token, as_token]
+        if not word.isalnum():  # A separator or an operator needs something after it.
+            ways += [text + word + choice([*TOKEN.findall(text)[-1:], "1", "a"])] * 3
         return place.holding(choice(ways))
 
     def _for_a_token(self, text: str, word: str) -> str:
