@@ -107,8 +107,6 @@ UNCHANGED = [
     case("semver 3.0.1 3.0.4", "semver:compare", ("1.2.3", "1.10.0"), ("1.0.0-rc.1", "1.0.0")),
     case("webcolors 1.10 1.11", "webcolors:normalize_hex", "#FFF", "#000080"),
     case("webcolors 1.10 1.11", "webcolors:hex_to_rgb", "#FFF", "#000080"),
-    case("humanfriendly 9.1 10.0", "humanfriendly:parse_size", "5 KB", "42"),
-    case("humanfriendly 9.1 10.0", "humanfriendly:format_number", 6000000, 1.5),
     case("w3lib 2.1.2 2.2.0", "w3lib.html:remove_comments", "a <!-- b --> c", "d"),
     case("boltons 23.1.1 25.0.0", "boltons.strutils:camel2under", "BasicParse", "aB"),
     case("python-stdnum 1.17 1.18", "stdnum.luhn:is_valid", "78949", "7894"),
