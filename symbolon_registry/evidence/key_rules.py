@@ -38,7 +38,9 @@ def signed_rule_in(entry: LogEntry) -> tuple[KeyId, KeyRule] | None:
     return None
 
 
-def standing_after(entries: Iterable[LogEntry], admins: Collection[str], log: LogSnapshot) -> KeyStanding:
+def standing_after(
+    entries: Iterable[LogEntry], admins: Collection[str], log: LogSnapshot, known_stolen: Iterable[str]
+) -> KeyStanding:
     """Apply the rules that `admins` have signed, oldest first. A revoked administrator makes no more.
 
     A rule may have been signed for another log: it was copied from elsewhere, or this log was started anew.
@@ -46,7 +48,7 @@ def standing_after(entries: Iterable[LogEntry], admins: Collection[str], log: Lo
     """
     allowed: list[tuple[str, str]] = []
     revoked: dict[str, int] = {}
-    compromised: set[str] = set()
+    compromised = set(known_stolen)
     revoked_elsewhere: set[str] = set()
     for admin, rule in filter(None, map(signed_rule_in, entries)):
         if admin not in admins or admin in revoked or admin in revoked_elsewhere:
@@ -63,6 +65,7 @@ def standing_after(entries: Iterable[LogEntry], admins: Collection[str], log: Lo
     return KeyStanding(
         sorted({key for admin, key in allowed if admin not in compromised}),
         dict.fromkeys(revoked_elsewhere, 0) | revoked | dict.fromkeys(compromised, 0),
+        sorted(compromised),
     )
 
 

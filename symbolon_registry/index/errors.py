@@ -153,6 +153,15 @@ class LostHistoryError(MalformedIndexError):
         return cls(f"the log of {url} {fault}{named}", hint=hint, lost=lost)
 
     @classmethod
+    def of_copy(cls, url: str, lost: Sequence[str]) -> Self:
+        hint = (
+            "read from the index itself, or have the mirror's owner repeat their `push --with-offers`."
+            f" If the index is gone, accept the loss with {as_command('index', 'check', url, '--accept')}"
+        )
+        message = f"the mirror {url} lacks {_some_of(lost)}, which this machine has seen at the index itself"
+        return cls(message, hint=hint, lost=lost)
+
+    @classmethod
     def of_log_files(cls, url: str) -> Self:
         hint = (
             "its owner must restore or serve log/, which a server of release 0.2.0 does not;"

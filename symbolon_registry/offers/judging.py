@@ -103,7 +103,7 @@ def _judge(
             found.held_by, found.contract, offer.digest, rules.keys, most_unknown=most_unknown,
             allowance=allowance,
         )  # fmt: skip
-        evidence = replace(evidence, files=revocations.applied_to(evidence.files, rules.keys))
+        evidence = replace(evidence, files=revocations.applied_to(evidence.files, rules.keys, found.route))
     except SymbolonError as error:
         notes.append(f"its evidence cannot be read: {error.message}")
     else:

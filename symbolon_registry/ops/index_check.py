@@ -78,10 +78,15 @@ def _lost_history(index: FileIndex, witnessed: tuple[Checkpoint, str] | None) ->
 def _accept(
     indexes: Indexes, route: Route, index: FileIndex, witnessed: tuple[Checkpoint, str] | None
 ) -> None:
-    """Forget the log that was seen before. The digests of aliases are still remembered, each for itself."""
+    """Forget the log that was seen before. Aliases' digests and revoked keys are still remembered."""
     index.require_index()
     if witnessed:
         index.log.require_extension(index.log.open_unremembered(), *witnessed)
     if lost := _lost_history(index, None):
         indexes.log_memory(route).forget()
         indexes.observer.warn(f"accepted that {lost.message}")
+        return
+    with suppress(DamagedLogError):  # The audit names that.
+        if index.log.missing_origin(index.log.open()):
+            indexes.log_memory(route).forget()
+            indexes.observer.warn(f"accepted that the mirror {index.url} does not have the index's log")

@@ -404,7 +404,7 @@ class _Publisher:
         """Warn if readers will refuse the release. Raise if it would take the number of one that was lost."""
         route, alias, warn = pending.route, pending.admitted.alias, self._observer.warn
         if not Keyring(self._indexes, route).would_accept(pending.outcome.signers):
-            warn(f"{alias} is not signed by one of the `keys` of `{route.name}`, so `add` will refuse it")
+            warn(f"{alias} is not signed by a key in force at `{route.name}`, so `add` will refuse it")
         known = self._resolver.releases.memory.recall(route.url, alias)
         if known and known != (digest := pending.admitted.archive.digest):
             # An index that lacks the old archive too was started afresh, and its numbers are free.

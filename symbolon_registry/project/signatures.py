@@ -7,6 +7,7 @@ from functools import partial
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.project.installs import Installs
 from symbolon_registry.project.lockfile import OfferPin
+from symbolon_registry.project.offer_archives import route_of
 from symbolon_registry.project.offer_copies import OfferCopies
 from symbolon_registry.resolve import Pin, Route
 from symbolon_registry.resolve.keyring import Keyring
@@ -22,6 +23,10 @@ def require_signed_pins(project: ProjectFolder, installs: Installs, pins: Iterab
     for pin in pins:
         if pin.index in demanding:
             by_route[demanding[pin.index]].append(pin)
+        elif isinstance(pin, OfferPin) and any(
+            resolver.routes.for_namespace(alias.namespace).demands for alias in (pin.alias, pin.contract)
+        ):
+            route_of(resolver, pin)  # Raises if its index has been renamed, which must not end the checks.
 
     def is_on_this_machine(pin: Pin | OfferPin) -> bool:
         if resolver.store.archive(pin.digest):

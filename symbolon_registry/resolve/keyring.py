@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from symbolon_registry.config.indexes import KeyDemand
 from symbolon_registry.evidence.standing import KeyStanding, Signers
-from symbolon_registry.index.errors import NoIndexError, OfflineError, UnreachableError
+from symbolon_registry.index.errors import AuthenticationError, NoIndexError, OfflineError, UnreachableError
 from symbolon_registry.resolve.errors import UnsignedError
 from symbolon_registry.resolve.indexes import Indexes
 from symbolon_registry.resolve.routes import Route
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from symbolon_registry.index.log.entries import LogEntry
     from symbolon_registry.index.records import Signature
 
-_OUT_OF_REACH = (NoIndexError, OfflineError, UnreachableError)
+_OUT_OF_REACH = (AuthenticationError, NoIndexError, OfflineError, UnreachableError)
 
 
 class Keyring:
@@ -115,14 +115,14 @@ class Keyring:
 
         (index := self._indexes.open_logged(self._route)).require_index()
         index.log.read(KEY_RULES)  # This raises if the log has dropped a rule that this machine has seen.
-        now = KeyStanding()
+        # Neither a restored backup nor a copy with a log of its own may undo a revocation.
+        earlier, now = self._last_standing(demand) or KeyStanding(), KeyStanding()
         if log := index.log.open():
-            now = standing_after(index.log.history(log, KEY_RULES.path), demand.admins, log)
-        # A copy of the index that has a log of its own must not undo a revocation.
-        earlier = self._last_standing(demand) or KeyStanding()
-        revoked = {key: now.revoked.get(key, 0) for key in sorted({*earlier.revoked, *now.revoked})}
-        self._memory.remember_standing(demand.admins, allowed=now.allowed, revoked=revoked)
-        return KeyStanding(now.allowed, revoked)
+            rules = index.log.history(log, KEY_RULES.path)
+            now = standing_after(rules, demand.admins, log, earlier.compromised)
+        standing = now.keeping(earlier)
+        self._memory.remember_standing(demand.admins, **vars(standing))
+        return standing
 
     def _last_standing(self, demand: KeyDemand) -> KeyStanding | None:
         if not demand.admins:

@@ -13,6 +13,7 @@ from symbolon_registry.config.tokens import TokenFile
 from symbolon_registry.config.urls import is_loopback
 from symbolon_registry.index.backends.file_index import FileIndex
 from symbolon_registry.index.backends.served import ServedIndex
+from symbolon_registry.index.errors import DamagedLogError
 from symbolon_registry.server.app import make_app
 from symbolon_registry.server.vetter import Vetter
 from symbolon_registry.server.writes import Writes
@@ -49,6 +50,9 @@ def serve(
             index.create()
         else:
             index.require_index()
+        # A log that has lost entries would fail every write, so its operator is told now.
+        with suppress(DamagedLogError):
+            index.log.open()
         if token_file and not token_file.exists():
             warn(
                 f"{token_file} does not exist, so the server is read-only"

@@ -22,7 +22,9 @@ Parsed = TypeVar("Parsed")
 _HINT = "remove that file, and the log is learnt again from its index"
 _SEEN_LIST = RecordFormat("symbolon.seen-list/1", {"path": str, "entry": int, "records": dict}, _HINT)
 _SIGNERS = RecordFormat("symbolon.seen-signers/1", {"signers": dict}, _HINT)
-_STANDING = RecordFormat("symbolon.seen-keys/1", {"allowed": list, "revoked": dict}, _HINT)
+_STANDING = RecordFormat(
+    "symbolon.seen-keys/1", {"allowed": list, "revoked": dict, "compromised": list}, _HINT
+)
 
 
 class SeenList(NamedTuple):
@@ -38,6 +40,7 @@ class LogMemory:
         self._folder = root / _name_for(index)
         self._file = self._folder / f"{_name_for(place)}.json"
         self._place = place
+        self._original = self._folder / f"{_name_for(index)}.json"
 
     def recall(self, parse: Callable[[str], Parsed]) -> tuple[Parsed | None, list[Parsed]]:
         """Return the newest checkpoint seen at this place, and those seen at the index's other places."""
@@ -49,6 +52,11 @@ class LogMemory:
             if (values := record.read(path))
         }
         return seen.pop(self._file, None), list(seen.values())
+
+    def recall_original(self, parse: Callable[[str], Parsed]) -> Parsed | None:
+        """If this place is a mirror, return the newest checkpoint that was seen at the index itself."""
+        values = _seen_checkpoint(parse).read(self._original) if self._original != self._file else None
+        return values["checkpoint"] if values else None
 
     def remember(self, note: str, is_older: Callable[[str], bool]) -> None:
         """Record a checkpoint, unless another command has just recorded one that is not older."""
@@ -87,11 +95,14 @@ class LogMemory:
         return self._folder / "standing" / f"{_name_for(' '.join(sorted(admins)))}.json"
 
     def forget(self) -> bool:
-        """Forget all about the index's log. Returns whether anything was known."""
-        was_known = any(self._folder.glob("*.json"))
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self._folder)
-        return was_known
+        """Forget the index's log, but not its revocations, which are final. Tells whether it was known."""
+        for part in ("lists", "signers"):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self._folder / part)
+        checkpoints = list(self._folder.glob("*.json"))
+        for file in checkpoints:
+            file.unlink(missing_ok=True)
+        return bool(checkpoints)
 
     def _list_file(self, origin: str, path: str) -> Path:
         return self._folder / "lists" / _name_for(origin) / f"{_name_for(path)}.json"

@@ -1,12 +1,16 @@
 """Keys that administrators allow and revoke, and the pins and evidence that rest on them."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from symbolon_registry.artifacts.names import Digest, KeyId
 from symbolon_registry.evidence.key_rules import sign_rule
 from symbolon_registry.evidence.keys import PrivateKey
+from symbolon_registry.evidence.standing import KeyStanding
 from symbolon_registry.index.log.kinds import KEY_RULES
+from symbolon_registry.resolve.revocations import _is_void
 from tests.index.logs import edit, open_folder
 from tests.support import REFERENCE, write_files
 
@@ -144,6 +148,47 @@ def test_a_new_log_cannot_make_a_late_signature_an_early_one(admin, ann, reader,
     assert refuses(reader, "add", "acme/later")
 
 
+@pytest.mark.parametrize("is_revoked_in_backup", [False, True])
+def test_accepting_a_restored_backup_brings_back_no_stolen_key(
+    admin, ann, reader, index, is_revoked_in_backup
+):
+    if is_revoked_in_backup:
+        admin("index", "revoke-key", "acme", ann.key)
+    backup = shutil.copytree(index, index.with_name("backup"))
+    admin("index", "revoke-key", "acme", ann.key, "--compromised")
+    assert refuses(reader, "build")
+    shutil.rmtree(index), backup.rename(index)
+    reader("index", "check", "acme", "--accept")
+    assert refuses(reader, "build")
+
+
+def test_a_locked_sync_from_the_store_needs_no_login(person, admin, ann, index, host):
+    user, site = person("user"), host(index)
+    user("index", "remove", "acme")
+    user("index", "add", "acme", site.url, "--admin", admin.key)
+    user("add", WORDS)
+    site.script = lambda request: request.reply(401, b"", {})
+    assert "revocation" in user("sync", "--locked").stderr
+
+
+def test_a_failure_that_is_copied_in_after_a_revocation_still_counts_elsewhere():
+    key, file = KeyId(f"ed25519:{'a' * 64}"), Digest.of(b"")
+    log = SimpleNamespace(history=lambda path, item: [SimpleNamespace(number=9)])
+
+    def is_void(standing, *, passed=False, is_read_there=True):
+        said = SimpleNamespace(key=key, implementation=file, passed=passed)
+        return _is_void(file, said, standing, log, is_read_there=is_read_there)
+
+    left, lost, stolen = (
+        KeyStanding((), {key: 5}),
+        KeyStanding((), {key: 0}),
+        KeyStanding((), {key: 0}, [key]),
+    )
+    assert [is_void(each) for each in (left, lost, stolen)] == [True, False, True]
+    assert [is_void(each, is_read_there=False) for each in (left, lost, stolen)] == [False, False, True]
+    assert all(is_void(each, passed=True, is_read_there=False) for each in (left, lost, stolen))
+
+
 def test_an_administrator_who_was_revoked_makes_no_more_rules(person, admin, ann, index):
     second, eve = person("second"), person("eve")
     user = person("user", "--admin", admin.key, "--admin", second.key)
@@ -188,3 +233,7 @@ def test_a_policy_and_a_pinned_offer_honour_revocations(person, admin, ann, read
     admin("index", "revoke-key", "acme", ann.key, "--compromised")
     assert verdicts() == ("UNKNOWN", "UNKNOWN")
     assert "the offer acme/counter@1" in reader.error("sync", "--locked")["message"]
+    project = reader.cwd / "symbolon-project.toml"
+    project.write_text(project.read_text().replace("[indexes.acme]", "[indexes.renamed]"))
+    reader("sync")
+    assert "none of that name" in reader.error("sync", "--locked")["message"]

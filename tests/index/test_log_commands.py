@@ -5,7 +5,12 @@ import shutil
 import pytest
 
 from symbolon_registry.index import layout
-from tests.index.logs import edit, open_folder
+from symbolon_registry.index.backends.file_index import FileIndex
+from symbolon_registry.index.backends.folder import FolderFiles
+from symbolon_registry.index.errors import LostHistoryError, ReadOnlyIndexError
+from symbolon_registry.index.log.access import LogAccess
+from symbolon_registry.store.logs import LogMemory
+from tests.index.logs import edit, open_folder, publish, without_log
 from tests.index.offered import attestation, code, offers_at, submission
 from tests.support import ROOT, snapshot
 
@@ -124,6 +129,54 @@ def test_a_partial_copy_has_its_own_log_and_still_serves_as_a_mirror(owner, read
     reader("outdated", env={"SYMBOLON_INDEX_ACME_URL": str(reader.cwd / "partial")})
     assert reader.error("push", "--all", "--from", "acme", "--index", "./partial")["code"] == "index_refused"
     reader("push", "--all", "--index", "./partial", status=2)
+
+
+@pytest.mark.parametrize("has_log", [True, False])
+def test_a_partial_copy_cannot_hide_a_yank_that_was_seen(owner, reader, has_log):
+    reader("push", "acme/words@1", "--index", partial := reader.cwd / "partial")
+    if not has_log:
+        without_log(partial)
+    at_copy = {"SYMBOLON_INDEX_ACME_URL": str(partial)}
+    owner.publish("acme/words@2")
+    owner("yank", "acme/words@1", "--reason", "miscounts")
+    reader("add", "acme/words@2")
+    error = reader.error("add", "acme/words@1", env=at_copy)
+    assert error["details"]["lost"] == ["the yank of the release acme/words@1"]
+    reader("index", "check", partial, "--accept", env=at_copy)
+    reader("add", "acme/words@1", env=at_copy)
+
+
+def test_a_partial_copy_cannot_hide_a_refutation_that_was_seen(tmp_path):
+    def offers(place):
+        memory = LogMemory(tmp_path / "home", "index", place)
+        return offers_at(FileIndex(FolderFiles(tmp_path / place), log=LogAccess(memory)))
+
+    for place in ("index", "copy"):
+        offers_at(open_folder(tmp_path / place)).publish(submission())
+    offers("index").attest(code().digest, refutation := attestation(code(), "a refutation"))
+    with pytest.raises(LostHistoryError, match=refutation.entry().digest):
+        offers("copy").evidence(code().digest)
+    offers("copy").attest(code().digest, refutation)
+    assert len(offers("copy").evidence(code().digest)) == 2
+
+
+def test_a_restore_into_an_empty_place_is_held_to_what_was_seen(owner):
+    owner("push", "--all", "--from", "acme", "--index", "./backup")
+    owner("yank", "acme/words@1", "--reason", "miscounts")
+    shutil.rmtree(owner.index)
+    assert "anew" not in owner("push", "--all", "--from", "./backup", "--index", "acme").stderr
+    assert owner.error("index", "check", "acme")["details"]["lost"] == [
+        "the yank of the release acme/words@1"
+    ]
+
+
+def test_a_mirror_that_is_open_takes_writes_once_it_is_promoted(owner):
+    (mirror := open_folder(owner.cwd / "mirror")).copy_from(open_folder(owner.index))
+    with pytest.raises(ReadOnlyIndexError):
+        publish(mirror, "acme/words@2")
+    (owner.cwd / "mirror" / layout.MIRROR).unlink()
+    publish(mirror, "acme/words@2")
+    assert mirror.check().entries == 3
 
 
 def test_a_backup_keeps_the_local_history_and_what_was_seen(owner, new_user):

@@ -1,6 +1,7 @@
 """Tokens that expire or fill up, who may replace a report, rules about keys, and what a monitor sees."""
 
 import json
+import shutil
 
 import httpx
 import pytest
@@ -102,3 +103,16 @@ def test_rules_and_reports_go_through_a_server_where_a_name_has_one_owner(operat
     assert "<td>checkout/live</td>" in httpx.get(f"{server.url}/contracts/acme/words").text
     symbolon("index", "revoke-key", "acme", key, "--compromised")
     assert symbolon.error("build")["code"] == "unsigned_release"
+
+
+@pytest.mark.slow
+def test_a_restored_backup_is_noticed_by_the_last_writer_and_by_a_starting_server(operator, serve, symbolon):
+    server, index = serve("./index", "--tokens", "tokens"), operator.cwd / "index"
+    symbolon("index", "add", "acme", server.url)
+    as_holder(symbolon, server, token(operator)).publish()
+    backup = shutil.copytree(index, operator.cwd / "backup")
+    symbolon("yank", "acme/words@1", "--reason", "miscounts")
+    shutil.rmtree(index), backup.rename(index)
+    lost = ["the yank of the release acme/words@1"]
+    assert symbolon.error("index", "check", "acme")["details"]["lost"] == lost
+    assert "--accept" in operator("serve", "./index", "--port", "0", status=1).stderr

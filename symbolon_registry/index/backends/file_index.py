@@ -73,11 +73,11 @@ class FileIndex:
 
     def releases(self, contract: ContractId) -> Releases | None:
         self.require_index()
-        return self.log.read(_list_of(contract))
+        return self.log.read(list_of(contract))
 
     def stored_releases(self, contract: ContractId) -> Releases:
         """The list as its file has it, which the log may not bear out."""
-        return _list_of(contract).read(self.files).listing
+        return list_of(contract).read(self.files).listing
 
     def archive(self, digest: Digest, contract: ContractId | None = None) -> Archive | None:
         # Bytes that match their digest are right whatever else the place holds, so only a miss asks more.
@@ -128,8 +128,11 @@ class FileIndex:
         if not self._marked:
             if self._access.memory and self._access.memory.forget():
                 self._access.warn(f"{self.url} is made anew, so whoever knew its old log will refuse it")
-            self.files.update(layout.MARKER, lambda old: old or _MARKER)
-            self._catalog.create()
+            self._mark()
+
+    def _mark(self) -> None:
+        self.files.update(layout.MARKER, lambda old: old or _MARKER)
+        self._catalog.create()
 
     def publish(self, publication: Publication) -> bool:
         from symbolon_registry.index.log.changes import ADD
@@ -149,7 +152,7 @@ class FileIndex:
         # A crash may orphan an archive, but cannot leave a release without one, or one without its parent.
         for stored in (*reversed(publication.ancestors), archive):
             self._replace(layout.blob_path(stored.digest), stored.body)
-        made = self.log_writer.amend(_list_of(alias.id), bind, publication.publisher)
+        made = self.log_writer.amend(list_of(alias.id), bind, publication.publisher)
         # After the release, so that a repair can tell a published archive from one whose upload failed.
         report = dump_json(publication.report)
         self.files.update(layout.report_path(archive.digest), lambda old: old or report)
@@ -166,7 +169,7 @@ class FileIndex:
 
         self.files.require_writable()
         self.require_index()
-        self.log_writer.amend(_list_of(alias.id), withdraw, publisher)
+        self.log_writer.amend(list_of(alias.id), withdraw, publisher)
         self._refresh(alias.id)
 
     def start_log(self) -> None:
@@ -204,7 +207,8 @@ class FileIndex:
             hint = "its next write gives it one, and so does `symbolon index check INDEX --repair`"
             raise MalformedIndexError(f"{original.url} has no log yet, so it cannot be mirrored", hint=hint)
         if not self._is_index():
-            self.create()
+            self.require_writable()
+            self._mark()  # Not `create`: the copy may restore the very log that this machine remembers.
         count = 0
         for entries in copy_log(log, original.files, self.log, self.log_writer):
             count += len(entries)
@@ -275,7 +279,7 @@ class FileIndex:
         return Listed(contract.at(shown.version), shown.title, description, shown.yanked is not None)
 
 
-def _list_of(contract: ContractId) -> ListFile[Releases]:
+def list_of(contract: ContractId) -> ListFile[Releases]:
     from symbolon_registry.index.log.kinds import RELEASE_LISTS, ListFile
 
     return ListFile(RELEASE_LISTS, contract)

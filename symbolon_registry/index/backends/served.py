@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from symbolon_registry.artifacts.names import Alias, Digest
-from symbolon_registry.index.backends.file_index import FileIndex
+from symbolon_registry.index.backends.file_index import FileIndex, list_of
 from symbolon_registry.index.backends.web import WebFiles
 from symbolon_registry.index.errors import ReadOnlyIndexError
 from symbolon_registry.index.http.server_api import ServerApi
@@ -47,11 +47,13 @@ class ServedIndex(FileIndex):
         body = Upload(publication.archive, lacking, publication.signatures, strength).encode()
         alias = publication.archive.identity.alias
         _, is_new = self._server.upload(release_route(alias), body, f"vet {alias}")
+        self.log.remember(list_of(alias.id))
         return is_new
 
     def yank(self, alias: Alias, reason: str | None, publisher: "Publisher | None" = None) -> None:
         self.require_writable()
         self._server.yank(release_route(alias), reason)
+        self.log.remember(list_of(alias.id))
 
     def start_log(self) -> None:
         self._require_route("keys", "rules about keys")

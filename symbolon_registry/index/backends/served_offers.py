@@ -6,6 +6,7 @@ from symbolon_registry.index.backends.file_offers import FileOffers, OfferHolder
 from symbolon_registry.index.errors import ReadOnlyIndexError, blaming_the_index
 from symbolon_registry.index.http.server_api import ServerApi
 from symbolon_registry.index.http.uploads import OfferUpload
+from symbolon_registry.index.log.kinds import EVIDENCE_LISTS, ListFile
 from symbolon_registry.index.offer_records import Offer
 from symbolon_registry.index.offers import AttestationFile, Submission
 from symbolon_registry.index.records import Publisher
@@ -44,13 +45,16 @@ class ServedOffers(FileOffers):
         answer, _ = self._server.upload(route, upload.encode(), f"test {submission.name}")
         with blaming_the_index():
             offer = checked(Offer, answer.get("offer"), f"the answer of {self._files.url}")
+        self._index.log.remember(self._list)
         return offer, offer.alias not in earlier
 
     def yank(self, alias: Alias, reason: str | None, publisher: Publisher | None = None) -> None:
         self._require_support()
         self._server.yank(f"{layout.offer_route(self._contract, alias.id)}/{alias.version}", reason)
+        self._index.log.remember(self._list)
 
     def attest(self, implementation: Digest, attestation: AttestationFile) -> None:
         self._require_support()
         route = layout.attestation_route(self._contract, implementation)
         self._server.upload(route, attestation.content, "take the attestation")
+        self._index.log.remember(ListFile(EVIDENCE_LISTS, implementation.hex))

@@ -6,14 +6,15 @@ from typing import Any
 from symbolon_registry.index.errors import DAMAGE, DamagedLogError, LostHistoryError
 from symbolon_registry.index.layout import CHECKPOINT, Files, each_file, read_document
 from symbolon_registry.index.log.access import LogAccess
-from symbolon_registry.index.log.changes import ADD, Records, changes_between, reconciled
+from symbolon_registry.index.log.changes import ADD, YANK, Records, changes_between, reconciled
 from symbolon_registry.index.log.checkpoint import Checkpoint
 from symbolon_registry.index.log.entries import LogEntry
-from symbolon_registry.index.log.kinds import ListFile, Listing, StoredList, list_file_at
+from symbolon_registry.index.log.kinds import EVIDENCE_LISTS, ListFile, Listing, StoredList, list_file_at
 from symbolon_registry.index.log.snapshot import LogSnapshot
 from symbolon_registry.index.log.tiles import TileFiles
 from symbolon_registry.store.cache import Cache
 from symbolon_registry.store.logs import SeenList
+from symbolon_registry.support.errors import CancelledError, SymbolonError
 
 _MOST_LISTS_COMPARED = 200
 
@@ -39,8 +40,10 @@ class LogReader:
                 raise LostHistoryError.of_log_files(self.files.url)
             stored = file.read(self.files)
         if log is None:
+            self._hold_to_original(None, file, stored.records)
             return stored.listing if stored.exists else None
         logged, whole = self.compare(log, stored)
+        self._hold_to_original(log, file, whole)
         is_ahead = stored.mark >= log.size
         if not is_ahead and (lost := list(changes_between(stored.records, whole))):
             raise LostHistoryError.of_list(self.files.url, file.path, [*map(file.describe, lost)])
@@ -49,6 +52,15 @@ class LogReader:
                 self._warn_of_unlogged(file, [item for item in whole if item not in logged])
             whole = {item: whole[item] for item in logged}
         return stored.listing_with(whole) if stored.exists or whole else None
+
+    def remember(self, file: ListFile[Any]) -> None:
+        """Read a list that a server has just written for us, so that this machine notices if that is lost."""
+        try:
+            self.read(file)
+        except CancelledError:
+            raise
+        except SymbolonError as error:
+            self._warn(f"the write was made, and could not be read back: {error.message}")
 
     def compare(self, log: LogSnapshot, stored: StoredList[Any]) -> tuple[Records, Records]:
         """Return what the log says that a list holds, and that together with what only its file has."""
@@ -119,6 +131,29 @@ class LogReader:
         else:
             fault = f"has forked: it does not start with the {_entries(seen.size)} that {witness}"
         raise LostHistoryError.of_log(self.files.url, fault, self._lost_since(seen))
+
+    def missing_origin(self, log: LogSnapshot | None) -> str | None:
+        """At a mirror whose `log` is not the one that was seen at the index itself, name that one."""
+        original = self._memory.recall_original(Checkpoint.parse) if self._memory else None
+        is_same = original and log and log.checkpoint.origin == original.origin
+        return original.origin if original and not is_same else None
+
+    def _hold_to_original(self, log: LogSnapshot | None, file: ListFile[Any], records: Records) -> None:
+        """Raise if a mirror without the index's log lacks a yank or an attestation that was seen there.
+
+        `push REF` makes such a mirror, so it may well lack whole releases and offers.
+        """
+        if not (self._memory and (origin := self.missing_origin(log))):
+            return
+        seen = self._memory.recall_list(origin, file.path)
+        lost = [
+            file.describe(change)
+            for change in changes_between(records, seen.records if seen else {})
+            if file.kind is EVIDENCE_LISTS
+            or (change.action == YANK and change.item in records and "yanked" not in records[change.item])
+        ]
+        if lost:
+            raise LostHistoryError.of_copy(self.files.url, lost)
 
     def _lost_since(self, seen: Checkpoint) -> list[str]:
         """Name what the lists that this machine has read no longer have, most recently changed first."""

@@ -46,6 +46,7 @@ class LogWriter:
         self._files = reader.files
         self._make_signer = signer or Signer.throwaway
         self._turn = threading.Lock()  # Only to spare this process's threads the race.
+        self._may_be_mirror = True
 
     def amend(
         self,
@@ -174,9 +175,11 @@ class LogWriter:
                 hint=f"write to the original; to let this copy take its place for good, delete {MIRROR}",
             )
 
-    @cached_property
+    @property
     def is_mirror(self) -> bool:
-        return self._files.exists(MIRROR)
+        """A mirror is asked each time, so that a running server takes writes once the file is deleted."""
+        self._may_be_mirror = self._may_be_mirror and self._files.exists(MIRROR)
+        return self._may_be_mirror
 
     @cached_property
     def _signer(self) -> Signer:
