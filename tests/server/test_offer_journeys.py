@@ -90,7 +90,8 @@ def test_a_contract_from_elsewhere_is_vetted_with_its_ancestors_and_is_not_relea
     offered = ann.result("offer", folder, "--as", "ann/words", "--index", "team")
     assert [each["offer"] for each in ann.result("impls", "own/words@2")["offers"]] == ["ann/words@1"]
     added = dict(snapshot(operator.cwd / "index").items() - before.items())
-    assert sorted(path.partition("/")[0] for path in added) == ["attestations", "blobs", "evidence", "offers"]
+    content = sorted(path.partition("/")[0] for path in added if not path.startswith(("log/", "quota/")))
+    assert content == ["attestations", "blobs", "evidence", "offers"]
     assert f"blobs/sha256/{offered['implementation'][7:]}" in added
 
 
