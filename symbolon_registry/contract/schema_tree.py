@@ -15,6 +15,9 @@ from symbolon_registry.contract.schemas import Schema, canonical, read_schema, t
 from symbolon_registry.contract.values import ABSENT, same
 from symbolon_registry.support.errors import InvalidFileError
 
+IMPLIED = "x-implied"
+"""Holds what the code must take for a member that is left out. Unlike a `default`, it is never filled in."""
+
 _WITHIN = {
     "minimum": operator.ge,
     "exclusiveMinimum": operator.gt,
@@ -57,6 +60,7 @@ class SchemaNode:
         """The only values that are allowed, if it lists any."""
         self.required: list[str] = [*map(str, self._list("required"))]
         self.default: Any = self.keywords.get("default", ABSENT)
+        self.implied: Any = self.keywords.get(IMPLIED, ABSENT)
         self.description = str(self.keywords.get("description", ""))
         self.is_closed = self.keywords.get("additionalProperties") is False
         """An object may have no members but those that are declared."""
@@ -187,6 +191,20 @@ class SchemaNode:
             if isinstance(item, dict | list):
                 filled[name] = node.member(name).with_defaults(item)
         return filled
+
+    def without_implied(self, value: Any) -> Any:
+        """Return a copy of `value` without the members that only spell what is implied."""
+        if not isinstance(value, dict | list):
+            return value
+        node = self.branch_for(value)
+        if isinstance(value, list):
+            return [node.item(place).without_implied(item) for place, item in enumerate(value)]
+        members = ((name, node.member(name), item) for name, item in value.items())
+        return {
+            name: member.without_implied(item)
+            for name, member, item in members
+            if not (type(item) is type(member.implied) and item == member.implied)
+        }
 
     def as_known_to(self, other: "SchemaNode", value: Any) -> Any:
         """Drop from `value` the members that this schema declares and the `other` does not."""

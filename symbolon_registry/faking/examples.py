@@ -45,7 +45,7 @@ class ExampleAnswers(Answers):
         return self._outputs.with_defaults(example.output)
 
     def _key(self, value: Any) -> Any:
-        return fingerprint(self._inputs.with_defaults(value))
+        return fingerprint(self._inputs.without_implied(self._inputs.with_defaults(value)))
 
     @cached_property
     def _scenarios(self) -> list[tuple[Example, Scenario]]:

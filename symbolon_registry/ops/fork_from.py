@@ -7,8 +7,11 @@ from pathlib import Path
 from symbolon_registry.admission import Admission
 from symbolon_registry.artifacts.kinds import require_code
 from symbolon_registry.artifacts.names import Alias, ContractId, Ref
+from symbolon_registry.authoring.adopting.cases import varied
 from symbolon_registry.authoring.adopting.reference import ReferenceCall
+from symbolon_registry.authoring.adopting.replaying import whole_input_cases
 from symbolon_registry.authoring.adopting.revising import ChangedAnswer, Reviser, Revision, way_of_calling
+from symbolon_registry.authoring.adopting.study import MOST_EXAMPLES
 from symbolon_registry.authoring.adopting.trials import TrialCaller
 from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.contract.examples import read_examples
@@ -27,6 +30,7 @@ from symbolon_registry.ops.draft import Draft, plan_fork
 from symbolon_registry.project.folder import ProjectFolder
 from symbolon_registry.resolve import Candidate
 from symbolon_registry.running.adoption import (
+    calls_of_command,
     lock_for,
     probed,
     python_implementation,
@@ -126,23 +130,20 @@ def _revised(
             facts = probe.describe()
             how = code.calling.call or _likely_call(facts, input_members(parent))
             if not (how and source.command):
-                if source.command:
-                    engine.observer.warn(f"{code.label} takes the whole input, so COMMAND was not run")
+                # The parent's author wrote the schema, so there is no need to study the code.
                 entrypoint = ReferenceCall(facts.module, str(code.function), how)
-                answer = TrialCaller(probe, how).call
-                return (
-                    Reviser(parent, alias, None).revision(entrypoint, answer, probe.needs, adds=False),
-                    probe.needs(),
-                    how,
-                )
+                caller = TrialCaller(probe, how)
+                calls = calls_of_command(probe, facts, source.command, engine.observer)
+                recorded = varied(whole_input_cases(caller, calls), MOST_EXAMPLES)
+                reviser = Reviser(parent, alias, None)
+                return reviser.revision(entrypoint, caller.call, probe.needs, recorded), probe.needs(), how
         code = code.called_with(Calling(how))
     known = [example.input for example in read_examples(parent.get)]
     with studied(engine, code, grants, source, known) as (study, _):
         made = study.contract()
         reviser = Reviser(parent, alias, made)
-        revision = reviser.revision(
-            made.entrypoint, study.caller.call, lambda: made.needs, adds=bool(source.command)
-        )
+        recorded = list(made.blueprint.cases) if source.command else []
+        revision = reviser.revision(made.entrypoint, study.caller.call, lambda: made.needs, recorded)
     return revision, made.needs, made.entrypoint.how
 
 

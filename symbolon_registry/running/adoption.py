@@ -85,10 +85,9 @@ def studied(
         # A fork goes on without the functions that have gone.
         still_there = [name for name in source.only if name in (facts.members or ())] if known else []
         facts = _chosen(facts, still_there or source.only, label)
-        style = style_for(
-            facts, implementation.calling.call, label
-        )  # It may refuse, and so comes before COMMAND.
-        calls = _calls_of_command(probe, facts, source.command, observer) if source.command else []
+        # This may refuse, and so comes before COMMAND.
+        style = style_for(facts, implementation.calling.call, label)
+        calls = calls_of_command(probe, facts, source.command, observer)
         if source.used:
             facts = _used(facts, calls, label)
             style = style_for(facts, implementation.calling.call, label, only_seen=True)
@@ -122,9 +121,12 @@ def _used(facts: CodeFacts, calls: Sequence[SeenCall], label: str) -> CodeFacts:
     return _chosen(facts, [call.label.partition(".")[0] for call in calls], label)
 
 
-def _calls_of_command(
+def calls_of_command(
     probe: Probe, facts: CodeFacts, command: Sequence[str], observer: Observer
 ) -> list[SeenCall]:
+    """Run COMMAND, if there is one, and return the calls that it made of the code."""
+    if not command:
+        return []
     status, calls = probe.record(facts, command)
     ended = f"`{shlex.join(command)}` exited with status {status}"
     if status and not calls:

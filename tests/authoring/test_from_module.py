@@ -10,6 +10,7 @@ import pytest
 
 from symbolon_registry.engine.calls.meanings import marked, respelled
 from symbolon_registry.engine.hosts.calling import CallingError, Target, adapt, to_json
+from symbolon_registry.testing import fake
 from tests.support import write_files
 
 SHOP = """\
@@ -176,6 +177,10 @@ def test_a_port_in_camel_case_passes_and_used_takes_only_what_is_called(symbolon
     write_files(symbolon.cwd, {"shop.mjs": PORT})
     for name in ("Cart", "tax", "slug_of"):
         symbolon("test", made["path"], "shop.mjs", "--call", "steps", "-k", name)
+    write_files(symbolon.cwd, {"js/shop.mjs": PORT, "py/shop.py": SHOP.replace("slug_of", "slugOf")})
+    for folder, file in (("js", "shop.mjs"), ("py", "shop.py")):
+        symbolon("impl-init", folder, "--contract", made["path"], "--entrypoint", file, "--call", "steps")
+        symbolon("test", made["path"], folder, "-k", "slug_of")
 
 
 @pytest.mark.slow
@@ -211,3 +216,57 @@ def twice(n: int): return 2 * n
     write_files(symbolon.cwd, {"words.py": code})
     coverage = symbolon.result("init", "acme/words", "--from", "words.py")["coverage"]
     assert (list(coverage["covered"]), list(coverage["left_out"])) == (["join", "twice"], ["use"])
+
+
+DEFAULTS = """\
+from dataclasses import dataclass
+
+@dataclass
+class Style:
+    mark: str
+    times: int = 2
+
+def cut(text: str, width: int = 2): return text[:width]
+def rule(style: Style): return style.mark * (style.times % 5)
+
+class Counter:
+    def __init__(self, start: int = 2): self._count = start
+    def add(self, step: int = 1): self._count += step; return self._count
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "call", "changes"),
+    [("cut", "keywords", ["= 2"]), ("rule", "keywords", ["= 2"]), ("Counter", "steps", ["= 2", "= 1"])],
+)
+def test_a_changed_default_fails_and_a_fork_states_the_new_one(symbolon, name, call, changes):
+    write_files(symbolon.cwd, {"own.py": DEFAULTS})
+    path = symbolon.result("init", "acme/own", "--from", f"own.py:{name}")["path"]
+    for default in changes:
+        write_files(symbolon.cwd, {"own.py": DEFAULTS.replace(f"int {default}", "int = 3")})
+        assert "FAIL" in symbolon("test", path, f"own.py:{name}", "--call", call, status=1).text
+    forked = symbolon.result("fork", path, "acme/own", "--from", f"own.py:{name}")
+    assert "optional(implied=3)" in (symbolon.cwd / forked["path"] / "schema.py").read_text()
+
+
+@pytest.mark.slow
+def test_a_fake_changes_arguments_and_knows_a_default_that_is_spelt_out(symbolon):
+    code = "def take(stock: list[int], count: int = 1):\n    del stock[:count]\n    return len(stock)\n"
+    write_files(symbolon.cwd, {"store.py": code})
+    command = sys.executable, "-c", "from store import take; take([4, 5], 1); take([4, 5], 2)"
+    path = symbolon.result("init", "acme/take", "--from", "store.py:take", "--", *command)["path"]
+    symbolon("add", "--editable", path)
+    stock = [4, 5]
+    assert fake("acme/take", project=symbolon.cwd, call="stock,count")(stock, 1) == 1
+    assert stock == [5]
+
+
+@pytest.mark.slow
+def test_a_fork_of_a_written_contract_gains_the_calls_of_command(symbolon):
+    path = symbolon.result("init", "acme/shout")["path"]
+    write_files(symbolon.cwd, {"loud.py": (symbolon.cwd / path / "reference/impl.py").read_text()})
+    command = sys.executable, "-c", "import loud; loud.run({'text': 'new'}); loud.run({'text': b'a'})"
+    forked = symbolon.result("fork", path, "acme/shout", "--from", "loud.py", "--", *command)
+    last = (symbolon.cwd / forked["path"] / "examples.jsonl").read_text().splitlines()[-1]
+    assert (forked["added"], json.loads(last)) == (1, {"input": {"text": "new"}, "output": {"text": "NEW"}})

@@ -64,13 +64,11 @@ class CodeStudy:
 
     def __init__(self, probe: Probe, facts: CodeFacts, name: str, style: Style, observer: Observer) -> None:
         self.caller = TrialCaller(probe, style.how)
-        self._probe, self._facts, self._name, self._style, self._observer = (
-            probe,
-            facts,
-            name,
-            style,
-            observer,
-        )
+        self._probe = probe
+        self._facts = facts
+        self._name = name
+        self._style = style
+        self._observer = observer
         self.is_whole = True
         """The functions of a module were not chosen among."""
         self._recording = ReplayedCalls()
@@ -227,7 +225,7 @@ class CodeStudy:
             outputs,
             [example_of(_in_order(case, inputs), member, is_module=is_module) for case in cases],
             reference_properties(
-                [_agreement(each, tree, pair) for each in studied],
+                [_agreement(each, pair) for each in studied],
                 sorted({case.raises for case in cases if case.raises}),
             ),
             files | ({COVERAGE: coverage.dump()} if coverage else {}),
@@ -291,14 +289,14 @@ def refusals_in(cases: Sequence[Case], functions: Sequence[str]) -> dict[str, li
     return {name: sorted(names) for name, names in found.items()}
 
 
-def _agreement(studied: StudiedPiece, tree: SchemaNode, pair: Sequence[Case]) -> Agreement:
+def _agreement(studied: StudiedPiece, pair: Sequence[Case]) -> Agreement:
     """Between them, the properties are given the two inputs of `pair`, by which they reject the stubs."""
-    name, known = studied.piece.name, [tree.with_defaults(case.input) for case in studied.cases]
+    name, known = studied.piece.name, [case.input for case in studied.cases]
     given = [case for case in pair if case in studied.cases] or studied.cases[:1]
     return Agreement(
         property_of(name or "agrees_with_the_reference"),
         studied.strategy or sampled(known),
-        [tree.with_defaults(case.input) for case in given],
+        [case.input for case in given],
         closed=name if studied.reads_clock else None,
         known=known,
     )

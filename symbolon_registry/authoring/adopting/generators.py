@@ -23,6 +23,7 @@ from symbolon_registry.authoring.adopting.source_text import (
 from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema, type_of
 from symbolon_registry.contract.steps import EARLIER_RESULT
+from symbolon_registry.contract.values import ABSENT
 
 _ALPHABET = "abcABC019 .,-_/\né"
 _WORDS = ("a", "b", "Abc", "abc cab", " A, b-c ", "10", "a_b/c.9", "é")
@@ -114,7 +115,8 @@ def _strategy(node: SchemaNode, seen: Sequence[Any], bounds: Bounds) -> Expressi
     if only := node.keywords.get("only"):
         return sampled(only)
     some = seen[:: 1 + len(seen) // _MOST_SEEN]
-    seen = [value for value in [*node.keywords.get("usual", ()), *some] if node.fits(value)]
+    implied = [] if node.implied is ABSENT else [node.implied]
+    seen = [value for value in [*implied, *some] if node.fits(value)]
     if node.options:
         return _one_of([_strategy(option, seen, bounds) for option in node.options if can_generate(option)])
     if node.enum:
@@ -181,9 +183,8 @@ def _record(node: SchemaNode, seen: Sequence[Any], bounds: Bounds) -> Expression
     for name, member in node.members.items():
         if not can_generate(member):
             continue
-        values = [each[name] for each in [node.defaults, *seen] if name in each]
-        # A dict reaches the implementation as it is, so it has to spell the members that have defaults.
-        if name in node.required or name in node.defaults:
+        values = [each[name] for each in seen if name in each]
+        if name in node.required:
             required[name] = _strategy(member, values, bounds)
         else:
             optional[name] = _strategy(member, values, bounds)

@@ -9,10 +9,10 @@ A type is a JSON Schema that uses only these forms:
     {"type": "object", "additionalProperties": ...}        a mapping
     {"type": "object", "properties": ..., "required": ...} a record, perhaps with a `title`
 
-A record is closed to other members, and its own may have a `default`. More keywords guide only the
-generators: `is_scenario` on a list of steps, `has_number_keys` on a mapping, `usual` for values to mix in,
-and `only` for the sole values to generate, of which there may be none. Types are built as JSON, and
-read as a `SchemaNode`.
+A record is closed to other members. A member of a result may have a `default`; one of an input has
+`x-implied` instead. More keywords guide only the generators: `is_scenario` on a list of steps,
+`has_number_keys` on a mapping, and `only` for the sole values to generate, of which there may be none.
+Types are built as JSON, and read as a `SchemaNode`.
 """
 
 from collections import defaultdict

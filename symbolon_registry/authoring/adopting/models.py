@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from symbolon_registry.authoring.adopting.source_text import identifier, literal
 from symbolon_registry.contract.changed_arguments import CHANGED
-from symbolon_registry.contract.schema_tree import SchemaNode, parse_schema
+from symbolon_registry.contract.schema_tree import IMPLIED, SchemaNode, parse_schema
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.values import ABSENT
 
@@ -24,12 +24,14 @@ _FORMATS = {
     "uuid": ("uuid", "UUID"),
 }
 _BASE64 = 'Base64 = Annotated[str, Field(json_schema_extra={"contentEncoding": "base64"})]'
-_OPTIONAL = '''\
+_OPTIONAL = f'''\
 _ABSENT = object()
 
 
-def optional(**details):
-    """A member that may be left out. It has no default, so the implementation does not get it either."""
+def optional(implied=_ABSENT, **details):
+    """A member that may be left out. Nothing is filled in: the implementation must take `implied` itself."""
+    if implied is not _ABSENT:
+        details["json_schema_extra"] = {{"{IMPLIED}": implied}}
     return Field(default_factory=lambda: _ABSENT, exclude_if=lambda value: value is _ABSENT, **details)'''
 
 # A member of such a name would hide a type from the members below it, or a part of pydantic.
@@ -146,7 +148,8 @@ class _ModelsModule:
         if member.default is ABSENT:
             self._use("pydantic", "Field")
             self._helpers[_OPTIONAL] = None
-            return f" = optional({', '.join(details)})"
+            implied = [] if member.implied is ABSENT else [f"implied={literal(member.implied)}"]
+            return f" = optional({', '.join([*implied, *details])})"
         default = literal(member.default)
         return f" = {self._use('pydantic', 'Field')}({default}, {details[0]})" if details else f" = {default}"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from symbolon_registry.authoring.adopting.cases import spelling
 from symbolon_registry.authoring.adopting.inference import infer, is_recipe, record, union, widened
-from symbolon_registry.contract.schema_tree import parse_schema
+from symbolon_registry.contract.schema_tree import IMPLIED, parse_schema
 from symbolon_registry.contract.schemas import Schema
 from symbolon_registry.contract.steps import ARGS, EARLIER_RESULT
 from symbolon_registry.engine.calls.probing import Captured, ParameterFacts, Routine, SeenCall
@@ -84,21 +84,13 @@ class Parameters:
     def takes(self, members: Mapping[str, Any]) -> bool:
         return {each.name for each in self.required} <= members.keys() <= self._by_name.keys()
 
-    def schema(
-        self, seen: Sequence[Mapping[str, Any]], *, defaults: bool = True, only_seen: bool = False
-    ) -> Schema:
-        """Make a record of the parameters. An optional one of which nothing is known is left out.
-
-        Without `defaults`, the code applies its own, and so is held to them.
-        """
+    def schema(self, seen: Sequence[Mapping[str, Any]], *, only_seen: bool = False) -> Schema:
+        """Make a record of the parameters. An optional one of which nothing is known is left out."""
         members = {}
         for name, member in self._members.items():
             values, parameter = [each[member] for each in seen if member in each], self._by_name[name]
             is_wanted = values or parameter.default is None or not only_seen
-            if (
-                is_wanted
-                and (found := _type_of(parameter, values, "default" if defaults else "usual")) is not None
-            ):
+            if is_wanted and (found := _type_of(parameter, values)) is not None:
                 members[member] = found
         return record(members, [self._members[each.name] for each in self.required])
 
@@ -126,8 +118,8 @@ def _json_for(parameter: ParameterFacts, given: Captured, call: SeenCall, exact:
     return given["made"][ARGS][0] if parameter.is_rest else given["made"]
 
 
-def _type_of(parameter: ParameterFacts, values: list[Any], keyword: str) -> Schema | None:
-    """`keyword` says what to do with the default: `default` states it, and `usual` only generates it."""
+def _type_of(parameter: ParameterFacts, values: list[Any]) -> Schema | None:
+    """A default is only implied. As a `default` it would be filled in, which would hide a change of it."""
     default = parameter.default or {}
     is_scalar = "value" in default and not isinstance(default["value"], list | dict)
     has_default = is_scalar and (parameter.type or not default["built"])
@@ -144,8 +136,4 @@ def _type_of(parameter: ParameterFacts, values: list[Any], keyword: str) -> Sche
         found = widened(declared, values)
     else:
         found = infer(values)
-    return (
-        found | {keyword: default["value"] if keyword == "default" else [default["value"]]}
-        if has_default
-        else found
-    )
+    return found | {IMPLIED: default["value"]} if has_default else found

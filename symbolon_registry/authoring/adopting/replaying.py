@@ -8,7 +8,7 @@ from typing import Any
 
 from symbolon_registry.authoring.adopting.cases import Case, spelling
 from symbolon_registry.authoring.adopting.parameters import CannotAdoptError
-from symbolon_registry.authoring.adopting.pieces import SeenInput
+from symbolon_registry.authoring.adopting.pieces import SeenInput, contradiction
 from symbolon_registry.authoring.adopting.styles import Style
 from symbolon_registry.authoring.adopting.trials import TrialCaller
 from symbolon_registry.contract.steps import Scenario
@@ -16,6 +16,7 @@ from symbolon_registry.engine.calls.probing import Replay, SeenCall
 from symbolon_registry.engine.processes.budget import Stopwatch
 
 _MOST_REPLAYS = 3000
+_MOST_WHOLE_INPUTS = 500
 _SECONDS = 3
 _CALL_SECONDS = 2
 
@@ -59,6 +60,22 @@ def replayed(caller: TrialCaller, style: Style, calls: Sequence[SeenCall]) -> Re
             found[place] = case
     recording.cases = list({spelling(found[place].input): found[place] for place in sorted(found)}.values())
     return recording
+
+
+def whole_input_cases(caller: TrialCaller, calls: Sequence[SeenCall]) -> list[Case]:
+    """Make again the calls of a function whose one argument is the whole input. Keep those that end alike."""
+    outcomes = {
+        spelling(given["value"]): (given["value"], call.outcome)
+        for call in calls
+        for given in call.arguments.values()
+        if "value" in given and "secret" not in call.outcome
+    }
+    cases = []
+    for value, outcome in list(outcomes.values())[:_MOST_WHOLE_INPUTS]:
+        replay = caller.call(value, seconds=_CALL_SECONDS)
+        if not (replay.fault or contradiction(outcome, replay.result, replay.message)):
+            cases.append(case_of(value, replay))
+    return cases
 
 
 def _best_case(caller: TrialCaller, style: Style, seen: SeenInput) -> tuple[Case | None, int, str]:

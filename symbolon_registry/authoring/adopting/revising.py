@@ -18,7 +18,7 @@ from symbolon_registry.contract.coverage import Coverage, functions_in, property
 from symbolon_registry.contract.examples import Example, read_examples
 from symbolon_registry.contract.layout import COVERAGE, EXAMPLES, MODELS, PROPERTIES, REFERENCE, SEEDS
 from symbolon_registry.contract.manifest import read_manifest
-from symbolon_registry.contract.schema_tree import parse_schema, read_tree
+from symbolon_registry.contract.schema_tree import IMPLIED, parse_schema, read_tree
 from symbolon_registry.contract.steps import Scenario
 from symbolon_registry.contract.values import same, show
 from symbolon_registry.engine.calls.probing import CodeNeeds, Replay
@@ -72,13 +72,13 @@ class Reviser:
         entrypoint: ReferenceCall,
         answer: Callable[[Any], Replay],
         needs: Callable[[], CodeNeeds],
-        *,
-        adds: bool,
+        recorded: Sequence[Case],
     ) -> Revision:
-        """With `adds`, the examples that COMMAND has given join the parent's."""
+        """`recorded` holds the examples that COMMAND has given. Those that are new join the parent's."""
         is_new = self._has_new_signature()
-        inputs = parse_schema(self._made.blueprint.inputs) if self._made and is_new else self._inputs
-        replays = [self._answer(answer, inputs.with_defaults(each.input)) for each in self._examples]
+        # Each example is asked as the fork will ask it, and a new schema fills in no default.
+        inputs = [each.input if is_new else self._inputs.with_defaults(each.input) for each in self._examples]
+        replays = [self._answer(answer, value) for value in inputs]
         results = [each.result for each in replays if not (each.fault or each.raises)]
         if not is_new:
             kept = replace(entrypoint, member=self._member(results), watches=watches_arguments(self._parent))
@@ -86,7 +86,7 @@ class Reviser:
             is_new = self._is_generated and not all(map(self._outputs.fits, outputs))
             entrypoint = entrypoint if is_new else kept
         lines, cases, changed = self._answered(replays, entrypoint)
-        more = self._more_cases(is_new, adds)
+        more = self._more_cases(is_new, recorded)
         if entrypoint.refusals is not None:
             entrypoint = replace(entrypoint, refusals=refusals_in([*cases, *more], list(entrypoint.refusals)))
         files = {path: content for path, content in self._parent.items() if not path.startswith("reference/")}
@@ -101,13 +101,13 @@ class Reviser:
 
     def _answer(self, answer: Callable[[Any], Replay], value: Any) -> Replay:
         coverage = self._made and self._made.coverage
-        for name in functions_in(value) if coverage else ():
-            if coverage and name not in coverage.covered:
-                return Replay(
-                    fault=f"`{name}` is left out: {coverage.left_out[name]}"
-                    if name in coverage.left_out
-                    else f"`{name}` has gone"
-                )
+        if not coverage:
+            return answer(value)
+        for name in functions_in(value):
+            if name in coverage.left_out:
+                return Replay(fault=f"`{name}` is left out: {coverage.left_out[name]}")
+            if name not in coverage.covered:
+                return Replay(fault=f"`{name}` has gone")
         return answer(value)
 
     def _has_new_signature(self) -> bool:
@@ -121,15 +121,15 @@ class Reviser:
             )
             if before.keys() != after.keys() or (old.is_whole and before != after):
                 return True
-        inputs = parse_schema(self._made.blueprint.inputs)
-        is_alike = (inputs.members.keys(), inputs.defaults) == (
-            self._inputs.members.keys(),
-            self._inputs.defaults,
-        )
-        return not is_alike or (
-            bool(Scenario.of(self._examples[0].input))
-            and not all(self._inputs.fits(each.input) for each in self._made.blueprint.cases)
-        )
+        stated = self._inputs.written
+        if _values_of("default", stated):  # It is filled in, and so would hide the code's own.
+            return True
+        if not _values_of(IMPLIED, stated) <= _values_of(IMPLIED, self._made.blueprint.inputs):
+            return True
+        if self._made.blueprint.inputs["properties"].keys() != self._inputs.members.keys():
+            return True
+        takes_steps = Scenario.of(self._examples[0].input) is not None
+        return takes_steps and not all(self._inputs.fits(each.input) for each in self._made.blueprint.cases)
 
     def _member(self, results: Sequence[Any]) -> str | None:
         """Find the member of the parent's `Output` that a bare result fills."""
@@ -164,19 +164,20 @@ class Reviser:
                 changed.append(ChangedAnswer(example.name, example.input, call, old, _answer_in_words(case)))
         return lines, cases, changed
 
-    def _more_cases(self, has_new_schema: bool, adds: bool) -> list[Case]:
-        """Take the study's examples: all that are new with `adds`, and otherwise those of new functions."""
-        known, old = {spelling(each.input) for each in self._examples}, Coverage.read(self._parent)
-        return [
-            case
-            for case in (self._made.blueprint.cases if self._made else ())
-            if spelling(case.input) not in known
-            and (adds or (old and not old.covered.keys() >= set(functions_in(case.input))))
-            and (
-                has_new_schema
-                or (self._inputs.fits(case.input) and (case.raises or self._outputs.fits(case.output)))
-            )
-        ]
+    def _more_cases(self, has_new_schema: bool, recorded: Sequence[Case]) -> list[Case]:
+        """Take the recorded examples or else those of new functions, if they are new and fit the schema."""
+        known = {spelling(each.input) for each in self._examples}
+        cases = [case for case in recorded or self._of_new_functions() if spelling(case.input) not in known]
+        return cases if has_new_schema else [case for case in cases if self._fits_the_parent(case)]
+
+    def _of_new_functions(self) -> list[Case]:
+        if not (self._made and (old := Coverage.read(self._parent))):
+            return []
+        cases = self._made.blueprint.cases
+        return [case for case in cases if not old.covered.keys() >= set(functions_in(case.input))]
+
+    def _fits_the_parent(self, case: Case) -> bool:
+        return self._inputs.fits(case.input) and bool(case.raises or self._outputs.fits(case.output))
 
     def _from_the_study(self, has_new_schema: bool) -> dict[str, bytes]:
         if not self._is_generated:
@@ -199,6 +200,17 @@ class Reviser:
                 [*map(property_of, added)],
             ).encode()
         return files
+
+
+def _values_of(keyword: str, schema: Any) -> set[tuple[str, str]]:
+    """Find the members, at any depth, whose types have this keyword. Each comes with its value, spelt."""
+    if isinstance(schema, list):
+        return {pair for each in schema for pair in _values_of(keyword, each)}
+    if not isinstance(schema, dict):
+        return set()
+    members = parse_schema(schema).members.items()
+    own = {(name, spelling(each.written[keyword])) for name, each in members if keyword in each.written}
+    return own | _values_of(keyword, list(schema.values()))
 
 
 def _with_properties(source: str, fresh: str, gone: Sequence[str], added: Sequence[str]) -> str:

@@ -103,9 +103,7 @@ class StepsStyle:
 
     def _step(self, label: str) -> Schema:
         routine, title = self._routines[label], label.removesuffix(f".{CONSTRUCTOR}")
-        arguments = routine.schema(
-            self._arguments[label], defaults=not self._is_module, only_seen=self._only_seen
-        )
+        arguments = routine.schema(self._arguments[label], only_seen=self._only_seen)
         members: dict[str, Schema] = {
             CALL: {"enum": [self._call_of(label)]},
             ARGS: arguments | {"title": f"{title} arguments"},

@@ -24,7 +24,7 @@ _CRASHES = {
     *("AssertionError", "IndexError", "KeyError", "NotImplementedError", "OverflowError"),
     *("StopIteration", "UnboundLocalError", "ZeroDivisionError"),
 }
-_MOST_EXAMPLES = 36
+MOST_EXAMPLES = 36
 _MOST_GENERATED = 16
 _SHARE_IN_A_MODULE = 2
 """A function of a module gets this many times fewer examples."""
@@ -69,7 +69,7 @@ def study(caller: trials.TrialCaller, piece: Piece, recorded: Sequence[Case]) ->
     quick = [case for case in recorded if case.seconds < _SLOW_SECONDS]
     if not contrasting(quick):
         quick = sorted(recorded, key=lambda case: case.seconds)[: len(quick) + 4]
-    found = StudiedPiece(piece, varied(quick[:: 1 + len(quick) // 500], _MOST_EXAMPLES // share))
+    found = StudiedPiece(piece, varied(quick[:: 1 + len(quick) // 500], MOST_EXAMPLES // share))
     seen = [case.input for case in found.recorded]
     is_unknown = UNKNOWN in piece.parameters["properties"].values()
     if (

@@ -65,7 +65,8 @@ def _record(name: str, node: SchemaNode) -> Record:
 def _member(name: str, node: SchemaNode, *, required: bool) -> Member:
     parts = [part.keywords for part in (node, *node.options)]
     limits = [text.format(part[key]) for part in parts for key, text in _LIMITS.items() if key in part]
-    default = None if node.default is ABSENT else show(node.default)
+    stated = node.implied if node.default is ABSENT else node.default
+    default = None if stated is ABSENT else show(stated)
     return Member(name, _wit_type(node), required, default, limits, node.description)
 
 

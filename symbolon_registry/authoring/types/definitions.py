@@ -152,4 +152,6 @@ def _comment(node: SchemaNode) -> list[str]:
     lines = str(node.written.get("description", "")).strip().expandtabs(4).splitlines()
     if node.default is not ABSENT:
         lines.append(f"Default: {show(node.default)}")
+    if node.implied is not ABSENT:
+        lines.append(f"If left out: {show(node.implied)}")
     return [printable(line) for line in lines]

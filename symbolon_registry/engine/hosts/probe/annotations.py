@@ -155,7 +155,8 @@ def _record(
                 raise
             members[name] = {}  # Such as a URL, which pydantic builds itself.
         if default is None or isinstance(default, (str, int, enum.Enum)):
-            members[name]["default"] = to_json(default)
+            # In an argument a `default` would be filled in, which would hide a change of the class's own.
+            members[name]["default" if module is None else "x-implied"] = to_json(default)
     required = [name for name, (_, is_required, _) in fields.items() if is_required]
     return {
         "type": "object",
