@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symbolon_registry.artifacts.archive import Archive
+from symbolon_registry.contract.coverage import Coverage
 from symbolon_registry.contract.layout import REFERENCE
 from symbolon_registry.engine.calls.drivers.driver import NewDriver
 from symbolon_registry.engine.failing_cases import CaseList
@@ -26,7 +27,7 @@ class SpecRun:
     archive: Archive
     driver: NewDriver
     purpose: Purpose
-    new_comparison: Callable[[Inspection], Comparison]
+    new_comparison: Callable[[Inspection, int], Comparison]
     warnings: list[str] = field(default_factory=list)
 
     def report(self, label: str, only: Sequence[str] | None = None) -> ImplementationReport:
@@ -38,7 +39,7 @@ class SpecRun:
         steps = self._steps(found, only)
         is_whole_spec = only is None and (not self.purpose.keyword or self._compares_alone)
         is_compared = self._may_compare and (is_whole_spec or COMPARISON in (only or ()))
-        if comparison := self.new_comparison(found) if is_compared else None:
+        if comparison := self.new_comparison(found, self._functions) if is_compared else None:
             comparison.begin()
         findings = self._run(steps)
         self.warnings += (finding.warning for finding in findings if finding.warning)
@@ -71,6 +72,11 @@ class SpecRun:
             each.step: each.cases for each in findings if each.cases and each.status in ("passed", "failed")
         }
         return [replace(each, cases=cases.get(each.name)) for each in checks]
+
+    @property
+    def _functions(self) -> int:
+        coverage = Coverage.read(self.archive.files)
+        return max(1, len(coverage.covered)) if coverage else 1
 
     @property
     def _may_compare(self) -> bool:

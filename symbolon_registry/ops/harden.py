@@ -1,6 +1,7 @@
 """`harden`: find the slips that a contract lets through, and the examples that would stop them."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +16,7 @@ from symbolon_registry.artifacts.names import Alias, Digest, Ref
 from symbolon_registry.authoring.adopting.cases import spelling
 from symbolon_registry.authoring.rewriting import replace_if_unchanged
 from symbolon_registry.authoring.slips.choice import slips_to_try
+from symbolon_registry.contract.coverage import Coverage, functions_in
 from symbolon_registry.contract.examples import read_examples
 from symbolon_registry.contract.layout import EXAMPLES, MODELS, REFERENCE
 from symbolon_registry.engine.lazy import LazyEngine
@@ -56,6 +58,8 @@ class HardenResult(HardeningReport):
     """What `--seed` takes to repeat the run."""
     written: list[str] = field(default_factory=list)
     """The lines that were added to examples.jsonl."""
+    holes_by_function: dict[str, int] | None = None
+    """For the contract of a whole module: how many holes show in a call of each function."""
     path: Path | None = field(default=None, metadata=NOT_IN_JSON)
 
     @property
@@ -111,8 +115,21 @@ def harden(
         )
     path = ref / EXAMPLES if isinstance(ref, Path) else None
     return HardenResult(
-        **vars(report), alias=located.alias, digest=archive.digest, seed=seed, written=written, path=path
+        **vars(report),
+        alias=located.alias,
+        digest=archive.digest,
+        seed=seed,
+        written=written,
+        holes_by_function=_holes_by_function(archive, report),
+        path=path,
     )
+
+
+def _holes_by_function(archive: Archive, report: HardeningReport) -> dict[str, int] | None:
+    if not (coverage := Coverage.read(archive.files)):
+        return None
+    counts = Counter(name for hole in report.holes for name in functions_in(hole.input))
+    return {name: counts[name] for name in coverage.covered}
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """`init --from MODULE` and `fork --from`: a whole module under one contract, objects and all."""
 
 import json
+import re
 import sys
 from collections import deque
 from datetime import timedelta
+from random import Random
 from types import ModuleType
 
 import pytest
 
 from symbolon_registry.engine.calls.meanings import marked, respelled
 from symbolon_registry.engine.hosts.calling import CallingError, Target, adapt, to_json
+from symbolon_registry.engine.search.inputs.scenarios import one_strand
 from symbolon_registry.testing import fake
 from tests.support import write_files
 
@@ -270,3 +273,35 @@ def test_a_fork_of_a_written_contract_gains_the_calls_of_command(symbolon):
     forked = symbolon.result("fork", path, "acme/shout", "--from", "loud.py", "--", *command)
     last = (symbolon.cwd / forked["path"] / "examples.jsonl").read_text().splitlines()[-1]
     assert (forked["added"], json.loads(last)) == (1, {"input": {"text": "new"}, "output": {"text": "NEW"}})
+
+
+def test_the_search_keeps_together_only_the_steps_that_share_an_object():
+    cart, slug = {"call": "Cart", "args": {"owner": "a"}}, {"call": "slug_of", "args": {"text": "a"}}
+    steps = [slug, cart, slug, {"call": "add", "on": 1}, {"call": "tax", "args": {"cart": {"$result": 1}}}]
+    strands = [one_strand({"steps": steps}, Random(seed))["steps"] for seed in range(20)]
+    of_the_cart = [cart, {"call": "add", "on": 0}, {"call": "tax", "args": {"cart": {"$result": 0}}}]
+    assert {len(each) for each in strands} == {1, 3}
+    assert all(each in ([slug], of_the_cart) for each in strands)
+
+
+FEES = """\
+def fee(cents: int): return 0 if cents > 5000 else 499 + cents % 2
+def twice(n: int): return 2 * n
+"""
+
+
+@pytest.mark.slow
+def test_holes_and_known_failures_go_by_function(symbolon):
+    write_files(symbolon.cwd, {"fees.py": FEES})
+    path = symbolon.result("init", "acme/fees", "--from", "fees.py")["path"]
+    holes = symbolon.result("harden", path)["holes_by_function"]
+    assert (holes["fee"] > 0, holes["twice"]) == (True, 0)
+
+    symbolon("add", "--editable", path, "--impl", "fees.py", "--call", "steps")
+    write_files(symbolon.cwd, {"fees.py": (known := FEES.replace("2 * n", "3 * n"))})
+    symbolon("build", "--accept")
+    symbolon("build")
+    write_files(symbolon.cwd, {"fees.py": known.replace("499", "498")})
+    said = symbolon("build", status=1).text
+    assert re.search(r"FAIL +fee", said)
+    assert re.search(r"xfail +twice", said)

@@ -62,6 +62,7 @@ _TESTS_OF = {
     "dateutil.relativedelta": "tests/test_relativedelta.py",
     "dateutil.parser": "tests/test_isoparser.py",
     "inflection": "test_inflection.py",
+    "slugify": "tests --ignore tests/test_properties.py",
 }
 """Where a library's tests are not all of `tests`."""
 

@@ -210,6 +210,10 @@ def _harden_lines(result: "ops.harden.HardenResult") -> Iterator[Line]:
         yield from (faint(f"  {each.file}:{each.line}: {each.change}") for each in silent[:_MOST_UNDECIDED])
         if len(silent) > _MOST_UNDECIDED:
             yield faint(f"  and {len(silent) - _MOST_UNDECIDED:,} more; --json lists them all")
+    if result.holes and result.holes_by_function:
+        width = max(map(len, result.holes_by_function)) + 2
+        for name, holes in result.holes_by_function.items():
+            yield ["  ", name.ljust(width), bad(count(holes, "hole")) if holes else faint("none found")]
     verdict = (bad if result.holes else good)(str(result.strength))
     if not result.holes and not result.complete:
         verdict = notice(f"unfinished, since {result.shortfall}")

@@ -38,6 +38,8 @@ from symbolon_registry.support.observer import Observer
 
 _CASES_FOR_AN_EXAMPLE = {"function": 5, CLI: 2}
 """Times `max_examples`, which an author lowers where a call is costly. Each of the two parts has as many."""
+_FUNCTIONS_TO_A_SHARE = 4
+"""A module gets that many inputs for every four functions. One share each would cost ten times a function."""
 _SHARE_OF_ONE_CALL = 0.25
 """Of `timeout_seconds`."""
 _LONGEST_ROUND = 60
@@ -63,6 +65,8 @@ class Comparison:
     memory: DifferenceMemory | None
     observer: Observer
     inspection: Inspection
+    functions: int
+    """How many the contract covers. In a module's contract, `max_examples` holds for each."""
     _search: Future[JobOutcome] = field(init=False)
     _retrial: Future[JobOutcome] | None = None
     """Of the inputs that once showed a difference. Those vary by machine, so the search never sees them."""
@@ -102,7 +106,9 @@ class Comparison:
 
     @property
     def _count(self) -> int:
-        return self.executor.settings.max_examples * _CASES_FOR_AN_EXAMPLE[self.executor.settings.driver]
+        settings = self.executor.settings
+        share = settings.max_examples * _CASES_FOR_AN_EXAMPLE[settings.driver]
+        return max(share, share * self.functions // _FUNCTIONS_TO_A_SHARE)
 
     @property
     def _seconds(self) -> float:

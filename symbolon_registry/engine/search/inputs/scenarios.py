@@ -81,6 +81,22 @@ def shorter_scenarios(value: Any) -> Iterator[Any]:
         yield value | {STEPS: [_renumbered(steps[old].to_json(), numbers) for old in numbers]}
 
 
+def one_strand(value: Any, random: Random) -> Any:
+    """Keep one group of steps that share objects. In a module, each other group is a test of its own."""
+    if not (scenario := Scenario.of(value)) or len(scenario.steps) < 2:
+        return value
+    steps = [step.to_json() for step in scenario.steps]
+    strands: list[set[int]] = []
+    for place, step in enumerate(steps):
+        named = set(_steps_named_in(step))
+        joined = {place}.union(*(strand for strand in strands if strand & named))
+        strands = [*(strand for strand in strands if not strand & named), joined]
+    if len(strands) == 1:
+        return value
+    numbers = {old: new for new, old in enumerate(sorted(random.choice(strands)))}
+    return value | {STEPS: [_renumbered(steps[old], numbers) for old in numbers]}
+
+
 def _with_what_it_needs(steps: Sequence[Step], place: int, first: int) -> list[Step]:
     """A step after those whose results it rests on, numbered from `first`. Empty if it rests on none."""
     needed = {place}

@@ -19,6 +19,7 @@ from symbolon_registry.engine.judge.differences import answer_of
 from symbolon_registry.engine.search.inputs.corpus import Corpus, Kept
 from symbolon_registry.engine.search.inputs.hints import Hints
 from symbolon_registry.engine.search.inputs.neighbours import halfway
+from symbolon_registry.engine.search.inputs.scenarios import one_strand
 from symbolon_registry.engine.search_protocol import Answer
 from symbolon_registry.engine.worker.search.boundaries import Boundaries
 from symbolon_registry.engine.worker.search.gauges import Gauges, Readings
@@ -189,6 +190,8 @@ class Explorer:
         except (Breach, MemoryError, RecursionError):
             self._corpus.neighbours.scalars.forget_patterns()
             return
+        if self._oracle.is_of_a_module:
+            value = one_strand(value, self._random)
         for outcome in self._try(value, is_pointed=parent is None):
             yield outcome
             if parent and len(self._bisected) < _MOST_BISECTIONS * (1 + bool(self.rival)):

@@ -9,7 +9,7 @@ from types import CodeType
 from typing import Any
 
 from symbolon_registry.contract.command_line import CLI, is_harmless
-from symbolon_registry.contract.layout import REFERENCE, SEEDS
+from symbolon_registry.contract.layout import COVERAGE, REFERENCE, SEEDS
 from symbolon_registry.contract.schema_tree import parse_schema
 from symbolon_registry.engine.calls.exceptions import HANG
 from symbolon_registry.engine.calls.interface import ShapeError
@@ -38,6 +38,7 @@ class Oracle:
         self.settings = assignment.settings
         self.interface = LocalInterface(folder, stale_schemas=assignment.stale_schemas)
         self.schema = parse_schema(stored_schema(folder, "Input"))
+        self.is_of_a_module = folder.read(COVERAGE) is not None
         self.fatal_inputs = search.fatal_inputs
         self._note = CallTimer(None, note=True)
         self._timer = CallTimer(None, note=False)
