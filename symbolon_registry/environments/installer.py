@@ -60,6 +60,10 @@ _CAUSES = {
         "the package index cannot be reached",
         f"check the network and your login; {_WHERE}",
     ),
+    r"\{[^{}]*(sys_platform|platform_system|os_name)[^{}]*\}\S* ha(s|ve) no usable wheels": (
+        "a package that it needs on some platforms has no wheel",
+        "a lock holds wheels for every platform; choose a version that does without that package",
+    ),
     r"no (usable )?wheels|building from source is disabled|no binary distribution": (
         "there is no wheel for this machine",
         "only wheels are installed, since a build runs a package's code; choose a version that has one",

@@ -67,6 +67,11 @@ class HardenResult(HardeningReport):
         if self.holes:
             hint = "read the examples that were added, and keep them" if self.written else None
             return HolesError(f"{self.alias} has {self.strength}", hint=hint)
+        if self.complete and not self.slips:
+            message = f"{self.alias} was not checked for holes, since no slip could be made in its reference"
+            return UnfinishedError(
+                message, hint="slips need Python code, in the reference or a pinned package"
+            )
         return self.unfinished
 
     @property

@@ -162,8 +162,29 @@ def test_code_that_was_not_copied_is_not_said_to_have_no_holes(symbolon):
     made = symbolon.result("init", "acme/escape", "--from", "html:escape")
     assert [step.split()[1] for step in made["next"]] == ["add", "build"]
     said = symbolon("harden", made["path"]).text
-    assert ("not measured" in said, "no code of its own" in said, "no holes" in said) == (True, True, False)
+    assert ("not measured" in said, "no Python code" in said, "no holes" in said) == (True, True, False)
+    assert symbolon.json("harden", made["path"], "--check", status=5)["error"]["code"] == "unfinished"
     assert symbolon.result("show", made["path"])["strength"] is None
+
+
+@pytest.mark.slow
+def test_a_module_that_puts_a_proxy_in_its_place_is_copied_and_gets_slips(symbolon):
+    source = """
+import sys, types
+
+def fee(n):
+    return 7 if n > 5000 else 3 * n
+
+class Proxy(types.ModuleType):
+    def __getattr__(self, name):
+        return getattr(real, name)
+
+real, sys.modules[__name__] = sys.modules[__name__], Proxy(__name__)
+"""
+    write_files(symbolon.cwd, {"fees/__init__.py": source})
+    calls = (sys.executable, "-c", "import fees; fees.fee(1); fees.fee(2)")
+    made = symbolon.result("init", "acme/fee", "--from", "fees:fee", "--", *calls)
+    assert symbolon.result("harden", made["path"])["holes"]
 
 
 @pytest.mark.slow

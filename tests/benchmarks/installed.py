@@ -34,6 +34,11 @@ def run({parameter}):
     except quickjs.JSException as error:
         raise Exception(str(error)) from None
 """
+# Through JSON, as in QuickJS. Otherwise an Infinity would be null on one side only, and count as a change.
+IN_NODE = """
+import all from "{package}";
+export const run = (value) => JSON.parse(JSON.stringify(all{export}(value) ?? null));
+"""
 CALL = """
 import functools, importlib, json, sys
 module, name = sys.argv[1].split(":")
@@ -95,9 +100,9 @@ class Release:
             files = {
                 "library.txt": Path(main).read_text(),
                 "library.py": IN_QUICKJS.format(file="library.txt", parameter=parameter, export=export),
-                "new.mjs": f"import all from '{package}';\nexport const run = (value) => all{export}(value);",
             }
             write_files(self.folder, files)
+        write_files(self.folder, {"new.mjs": IN_NODE.format(package=package, export=export)})
 
     def answers(self, calls):
         command = (self.python, "-c", CALL, self.target, json.dumps(calls))

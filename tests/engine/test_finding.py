@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from symbolon_registry.contract.schema_tree import parse_schema
+from symbolon_registry.engine.hosts.python_gauges import Gauges
 from symbolon_registry.engine.hosts.python_tracing import Tracer
 from symbolon_registry.engine.search.inputs.hints import CodeHints
 from symbolon_registry.engine.search.inputs.neighbours import Neighbours
@@ -16,7 +17,7 @@ from symbolon_registry.engine.search.inputs.scenarios import ScenarioWriter, sho
 from symbolon_registry.engine.search.inputs.shrinking import shrink
 from symbolon_registry.engine.search.inputs.splices import Splicer
 from symbolon_registry.engine.worker.search.boundaries import Boundaries
-from symbolon_registry.engine.worker.search.gauges import Gauges
+from symbolon_registry.engine.worker.search.sides import readings_in
 from tests.support import REFERENCE, changed, write_contract, write_files
 
 ANYTHING = parse_schema({})
@@ -121,6 +122,39 @@ def test_a_value_from_the_environment_is_no_hint(tmp_path, monkeypatch):
     assert list(hints_of(loaded(tmp_path, source), "x").all.words) == ["plain"]
 
 
+def test_the_place_of_the_code_is_no_hint(tmp_path):
+    source = f"DATA = {str(tmp_path / 'data.txt')!r}\ndef run(text):\n    return DATA, 'plain'\n"
+    assert list(hints_of(loaded(tmp_path, source), "x").all.words) == ["plain"]
+
+
+@pytest.mark.parametrize(
+    ("start", "condition", "left"),
+    [
+        ("collections.defaultdict(int)", "n in KEPT and KEPT[n] > 0", []),
+        ("iter([1, 2])", "n < 0 and sum(KEPT) > 0", [1, 2]),
+        ("Taker([1, 2])", "n < 0 and KEPT.get() > 0", [1, 2]),
+        ("[]", "n < 0 and 7 ** (n * 10**9) > 0", []),
+    ],
+)
+def test_reading_a_gauge_does_nothing_that_the_code_has_ruled_out(tmp_path, start, condition, left):
+    taker = "class Taker(collections.deque):\n    get = collections.deque.pop\n"
+    run = loaded(
+        tmp_path, f"import collections\n{taker}KEPT = {start}\ndef run(n):\n    return {condition}\n"
+    )
+    gauges = Gauges()
+    gauges.prepare([run.__code__])
+    gauges.following(run, 5)
+    assert gauges.readings
+    assert list(run.__globals__["KEPT"]) == left
+
+
+def test_readings_of_another_form_are_passed_over():
+    good = [1, 0, "compare", 7, 2.0, 3.0]
+    rows = [None, [1], [2, 0, "other", 7, 2.0, 3.0], [3, 0, "compare", [], 2.0, 3.0], good]
+    assert readings_in(json.dumps(rows)) == {(1, 0): tuple(good[2:])}
+    assert readings_in("1f") == readings_in("17") == {}
+
+
 def test_hints_of_any_form_and_size_are_bounded():
     hints = CodeHints()
     odd = [None, True, {"pattern": 1}, "\ud800", float("nan"), 10**500, [[[[[[[[[[["deep"]]]]]]]]]]]]
@@ -172,8 +206,15 @@ def test_a_case_that_only_the_implementation_has_is_found(held):
     assert texts_shown(held(source)) == ["zeugma"]
 
 
+def test_boundaries_that_only_the_implementation_has_are_landed_on_at_once(held):
+    size = "len(data['text'])"
+    source = before_the_count(f"if len(words) * 7 + 3 == 164 and {size} * 3 + 8 == 1001: words = [1]")
+    (text,) = texts_shown(held(source))
+    assert (len(text.split()), len(text)) == (23, 331)
+
+
 @needs_node
-def test_so_is_one_in_javascript(held):
+def test_a_case_that_only_javascript_has_is_found(held):
     source = r"""
 const ODD = { zeugma: 2 };
 export function run({ text }) {

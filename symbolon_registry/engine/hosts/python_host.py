@@ -28,12 +28,17 @@ STANDARD_LIBRARY = "-"
 
 CALLING = os.path.join(os.path.dirname(__file__), "calling", "")
 TRACING = os.path.join(os.path.dirname(__file__), "python_tracing.py")
+GAUGES = os.path.join(os.path.dirname(__file__), "python_gauges.py")
+
+READ_GAUGES = " "
+"""Before an input, it asks for a trail of gauge readings. To any other host it is white space in JSON."""
 
 NULL_DEREFERENCE = "NullDereference"
 """A host lists this among the bases of an error that came of using None, null or undefined as a value."""
 WRONG_OPERAND = "WrongOperand"
 """And this among those of a TypeError that Python raised, and no `raise` statement, as for `"a" + 1`."""
 
+_OLDEST_WITH_GAUGES = (3, 11)
 _MOST_FRAMES = 12
 _MAX_DEPTH = 100
 _MAX_INTEGER = 10**4300
@@ -59,6 +64,17 @@ def import_file(path: str, name: str) -> ModuleType:
         sys.modules.pop(name, None)
         raise
     return module
+
+
+def file_of_module(module: object) -> str | None:
+    """Also of a proxy that a module has put in its own place. A lazy one that has a file is not woken."""
+    try:
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+        if file is None and type(module) is not ModuleType:
+            file = getattr(module, "__file__", None)
+    except Exception:
+        return None
+    return file if isinstance(file, str) else None
 
 
 def json_breach(output: Any) -> str | None:
@@ -200,7 +216,7 @@ class _Served:
         if name and not callable(found):
             raise NoSuchFunctionError(f"it does not define the function `{name}`")
         self._usual_paths, self._whole = usual_paths, found
-        self._module: ModuleType | None = None
+        self._ours: dict[str, ModuleType] = {}
         self.call, members = choice["call"], choice["members"]
         self.likely = ",".join(members) if len(members) == 1 else None
         if self.call or "." in name or not _takes_only_the_input(found, members):
@@ -219,14 +235,17 @@ class _Served:
         return self._calling().awaited(output) if hasattr(type(output), "__await__") else output
 
     def _calling(self) -> Any:
-        """Import `calling`, where no module of the user's can take the place of a standard one."""
-        if self._module is None:
+        return self.import_ours(f"{CALLING}__init__.py", "symbolon_calling")
+
+    def import_ours(self, path: str, module: str) -> Any:
+        """Import it once, where no module of the user's can take the place of a standard one."""
+        if module not in self._ours:
             own_paths, sys.path[:] = sys.path[:], self._usual_paths
             own_modules = {name: sys.modules.pop(name) for name in _modules_outside(self._usual_paths)}
-            self._module = import_file(f"{CALLING}__init__.py", "symbolon_calling")
+            self._ours[module] = import_file(path, module)
             sys.path[:] = own_paths
             sys.modules.update(own_modules)
-        return self._module
+        return self._ours[module]
 
 
 def _modules_outside(paths: list[str]) -> list[str]:
@@ -255,7 +274,7 @@ def arrange_import_path(paths: list[str]) -> list[str]:
     return usual
 
 
-def serve(load: Callable[[], tuple[Any, Callable[[Any], dict[str, Any]]]]) -> None:
+def serve(load: Callable[[], tuple[Any, Callable[[str], dict[str, Any]]]]) -> None:
     """Answer each line of standard input. `load` returns the greeting, and the function that answers."""
     requests, replies = take_standard_streams()
     host = os.getpid()
@@ -272,11 +291,11 @@ def serve(load: Callable[[], tuple[Any, Callable[[Any], dict[str, Any]]]]) -> No
         return reply({"error": describe_error(error)})
     reply({"output": greeting})
     for line in requests:
-        reply(answer(json.loads(line)))
+        reply(answer(line.decode()))
     return None
 
 
-def _load() -> tuple[Any, Callable[[Any], dict[str, Any]]]:
+def _load() -> tuple[Any, Callable[[str], dict[str, Any]]]:
     _, target, name, choice, *paths = sys.argv
     choices = json.loads(choice)
     # Before the import path is the user's, on which any module may have a standard one's name.
@@ -285,9 +304,17 @@ def _load() -> tuple[Any, Callable[[Any], dict[str, Any]]]:
     sys.argv = [target]
     served = _Served(target, name, choices, usual)
 
-    def answer(value: Any) -> dict[str, Any]:
+    gauges = None
+
+    def answer(line: str) -> dict[str, Any]:
+        nonlocal gauges
+        value = json.loads(line)
         if not tracer:
             return served.answer(value)
+        if line.startswith(READ_GAUGES) and sys.version_info >= _OLDEST_WITH_GAUGES:
+            gauges = gauges or served.import_ours(GAUGES, "symbolon_gauges").Gauges()
+            gauges.prepare(tracer.functions)
+            return {**gauges.following(served.answer, value), "trail": gauges.trail()}
         return {**tracer.following(served.answer, value), "trail": tracer.trail()}
 
     return {"call": served.call, "likely": served.likely}, answer

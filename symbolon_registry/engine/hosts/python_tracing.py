@@ -184,10 +184,13 @@ class _ConstantReader:
         """The functions that the latest one names or defines."""
         self._room = _MOST_CONSTANTS
         self._tables: dict[int, object] = {}
-        self._secrets = [each for each in os.environ.values() if len(each) >= _SHORTEST_SECRET]
+        self._of_this_machine = {each for each in os.environ.values() if len(each) >= _SHORTEST_SECRET}
+        """A text with one of these is no hint: it may be a secret, or lead elsewhere on another machine."""
 
     def function(self, code: CodeType, module: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
         """Its literals, its defaults, and what it names in its module, its closure or its object."""
+        folders = (os.path.dirname(code.co_filename), *sys.path)
+        self._of_this_machine.update(each for each in folders if type(each) is str and each.count(os.sep) > 1)
         literals = [each for each in code.co_consts if type(each) is not CodeType]
         if literals and type(literals[0]) is str and (" " in literals[0] and len(literals[0]) > 30):
             del literals[0]  # The docstring.
@@ -209,8 +212,10 @@ class _ConstantReader:
             return None
         if issubclass(kind, (str, bytes)):
             text = bytes.decode(value, "latin-1") if issubclass(kind, bytes) else str.__str__(value)
+            if any(each in text for each in self._of_this_machine):
+                return None
             self._room -= min(len(text), _LONGEST_TEXT) // 20
-            return None if any(secret in text for secret in self._secrets) else text[:_LONGEST_TEXT]
+            return text[:_LONGEST_TEXT]
         if issubclass(kind, int):
             return int.__int__(value) if int.__abs__(value) < _LARGEST else None
         if kind is float or kind.__module__ in ("decimal", "fractions"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from symbolon_registry.engine.calls.renaming import Renames
+from symbolon_registry.engine.hosts.python_host import READ_GAUGES
 from symbolon_registry.engine.protocol import Exited, Raised, Reply, Request, Returned
 from symbolon_registry.sandbox.refusals import with_cause
 
@@ -17,9 +18,11 @@ class RemoteCode:
         self.last_printed = ""
         """The last line that a command line wrote to standard error, which observe.py may drop."""
         self.last_trail = ""
+        self.reads_gauges = False
+        """The trail is to hold the readings of gauges, and not the path."""
 
     def __call__(self, input_json: str) -> Reply:
-        reply = self._ask(Request(input_json))
+        reply = self._ask(Request(READ_GAUGES + input_json if self.reads_gauges else input_json))
         self.last_trail = reply.trail if isinstance(reply, Returned | Raised) else ""
         self.on_print(reply.printed)
         if isinstance(reply, Exited):

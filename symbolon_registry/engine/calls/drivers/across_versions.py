@@ -9,6 +9,7 @@ from symbolon_registry.contract.values import completed
 from symbolon_registry.engine.calls.drivers.driver import BrokenCallError, Driver
 from symbolon_registry.engine.calls.exceptions import Breach
 from symbolon_registry.engine.calls.interface import Interface, ShapeError
+from symbolon_registry.engine.hosts.python_host import READ_GAUGES
 from symbolon_registry.engine.processes.process import KeepWaiting
 from symbolon_registry.engine.protocol import Reply, Returned
 
@@ -38,7 +39,8 @@ class AcrossVersions:
                 )
         except Breach as breach:
             raise BrokenCallError(str(breach)) from None
-        reply = self.inner.call(json.dumps(value), keep_waiting)
+        mark = READ_GAUGES if input_json.startswith(READ_GAUGES) else ""
+        reply = self.inner.call(mark + json.dumps(value), keep_waiting)
         if isinstance(reply, Returned):
             return Returned(own_output.as_known_to(spec_output, reply.output), trail=reply.trail)
         return reply

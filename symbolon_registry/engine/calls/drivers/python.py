@@ -66,6 +66,8 @@ def python_driver(surroundings: Surroundings, function: str, choice: CallChoice 
     program = surroundings.program(
         argv,
         surroundings.root,
-        own_files=[Path(python_host.__file__), Path(python_host.CALLING), Path(python_host.TRACING)],
+        own_files=[
+            *map(Path, (python_host.__file__, python_host.CALLING, python_host.TRACING, python_host.GAUGES))
+        ],
     )
     return partial(PythonDriver, program, implementation, paths, choice)

@@ -13,6 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..python_host import file_of_module
+
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -36,18 +38,11 @@ def needs_of(module: ModuleType, preloaded: set[str], opened: set[str]) -> dict[
 
 
 def _own_modules(preloaded: set[str]) -> dict[str, ModuleType]:
-    files = {
-        name: vars(each).get("__file__")
-        for name, each in list(sys.modules.items())
-        if type(each) is ModuleType
-    }
+    files = {name: file_of_module(each) for name, each in list(sys.modules.items()) if name not in preloaded}
     return {
         name: sys.modules[name]
         for name, file in files.items()
-        if name not in preloaded
-        and isinstance(file, str)
-        and _is_own(file)
-        and sys.modules[name].__name__ == name
+        if file and _is_own(file) and sys.modules[name].__name__ == name
     }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import doctest
 import functools
 import importlib
+import json
 import os
 import socket
 import sys
@@ -121,8 +122,9 @@ def main() -> None:
     serve(_load)
 
 
-def _load() -> tuple[None, Callable[[Any], dict[str, Any]]]:
+def _load() -> tuple[None, Callable[[str], dict[str, Any]]]:
     _, target, name, alias, *paths = sys.argv
     arrange_import_path(paths)
     sys.argv = [target]
-    return None, _Questions(target, name, alias).reply_to
+    questions = _Questions(target, name, alias)
+    return None, lambda line: questions.reply_to(json.loads(line))

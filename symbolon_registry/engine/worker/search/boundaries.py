@@ -1,4 +1,4 @@
-"""Aims inputs at the reference's boundaries: where a comparison tips, a quotient steps, or a rounding ties.
+"""Aims inputs at some code's boundaries: where a comparison tips, a quotient steps, or a rounding ties.
 
 It turns each dial of an input a little, sees how far each gauge moves, and works out the setting at which
 the gauge is on its boundary. A gauge is aimed at anew for each state of the others in its statement, which
@@ -9,15 +9,14 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.engine.hosts.python_gauges import NUMBERS, GaugeReading, Readings
 from symbolon_registry.engine.search.inputs.dials import Dial, dials_of
 from symbolon_registry.engine.search.inputs.places import Place, places_in
-from symbolon_registry.engine.worker.search.gauges import GaugeReading, Readings
 
 _TRIES_OF_A_BOUNDARY = 2
 _MOST_DIALS = 12
@@ -28,7 +27,7 @@ _HALF = Fraction(1, 2)
 
 class Boundaries:
     def __init__(self, schema: SchemaNode, read: Callable[[Any], Readings]) -> None:
-        """`read` runs the reference on an input. It gives no readings for one that may not be used."""
+        """`read` runs the code on an input. It gives no readings for one that may not be used."""
         self._schema = schema
         self._read = read
         self._starts: deque[Any] = deque()
@@ -37,6 +36,10 @@ class Boundaries:
     def start_from(self, value: Any) -> None:
         self._starts.append(value)
 
+    @property
+    def has_starts(self) -> bool:
+        return bool(self._starts)
+
     def next_inputs(self) -> Iterator[Any]:
         """Yield the inputs on and beside the boundaries that the next start passes, if they are new."""
         if not self._starts:
@@ -44,10 +47,10 @@ class Boundaries:
         readings = self._read(value := self._starts.popleft())
         states: dict[object, list[object]] = {}
         for (_, passes), reading in readings.items():
-            states.setdefault((reading.gauge.statement, passes), []).append(_state(reading))
+            states.setdefault((reading.statement, passes), []).append(_state(reading))
         aims, joint = {}, set()
         for key, reading in readings.items():
-            state = states[reading.gauge.statement, key[1]]
+            state = states[reading.statement, key[1]]
             self._tries[key, *state] += 1
             if self._tries[key, *state] <= _TRIES_OF_A_BOUNDARY:
                 aims[key] = reading
@@ -77,21 +80,22 @@ class Boundaries:
 
 def _level(reading: GaugeReading) -> Fraction | None:
     """The number that has the boundaries: the difference of two operands, or their quotient."""
-    if all(type(each) in (int, float, Decimal, Fraction) for each in reading[1:]):
+    operands = reading.left, reading.right
+    if all(type(each) in NUMBERS for each in operands):
         with suppress(ArithmeticError, ValueError):
-            if all(each == 0 or 1 / _LARGEST < abs(each) < _LARGEST for each in reading[1:]):
-                left, right = (Fraction(str(each)) for each in reading[1:])
-                return left - right if reading.gauge.kind == "compare" else left / right
+            if all(each == 0 or 1 / _LARGEST < abs(each) < _LARGEST for each in operands):
+                left, right = (Fraction(str(each)) for each in operands)
+                return left - right if reading.kind == "compare" else left / right
     return None
 
 
 def _targets(reading: GaugeReading, level: Fraction) -> list[Fraction]:
-    if reading.gauge.kind == "compare":
+    if reading.kind == "compare":
         return [Fraction(0)]
     # One tie rounds down to an even number and the next one up. Below zero, languages differ again.
     whole = Fraction(math.floor(level))
     ties = [_HALF, whole + _HALF, whole + 1 + _HALF, -_HALF, -1 - _HALF]
-    return ties if reading.gauge.kind == "round" else [whole + 1, _HALF, whole + _HALF, -1 - _HALF]
+    return ties if reading.kind == "round" else [whole + 1, _HALF, whole + _HALF, -1 - _HALF]
 
 
 def _around(dial: Dial, setting: Fraction) -> Iterator[Any]:
@@ -107,14 +111,14 @@ def _around(dial: Dial, setting: Fraction) -> Iterator[Any]:
 
 def _state(reading: GaugeReading) -> object:
     """Which side of its boundary a gauge is on."""
-    if reading.gauge.kind == "compare" and (level := _level(reading)) is not None:
+    if reading.kind == "compare" and (level := _level(reading)) is not None:
         return (level > 0) - (level < 0)
     return any(wanted == reading.left for wanted in _wanted_texts(reading))
 
 
 def _wanted_texts(reading: GaugeReading) -> list[str]:
     """What the text on the left would have to be for the test to hold."""
-    have, right, kind = reading.left, reading.right, reading.gauge.kind
+    have, right, kind = reading.left, reading.right, reading.kind
     if type(have) is not str or type(right) not in (str, tuple, list, set, frozenset, dict):
         return []
     options = [right] if type(right) is str else sorted(e for e in islice(right, 100) if type(e) is str)
@@ -133,5 +137,5 @@ def _with_wanted_text(places: list[Place], reading: GaugeReading) -> Iterator[An
                 at = text.lower().find(reading.left.lower())
                 if at >= 0:
                     yield place.holding(text[:at] + wanted + text[at + len(reading.left) :])
-                elif wanted in text and reading.gauge.kind == "compare":  # As in `"-" in text`.
+                elif wanted in text and reading.kind == "compare":  # As in `"-" in text`.
                     yield place.holding(text + reading.left)

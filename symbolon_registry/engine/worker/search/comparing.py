@@ -14,11 +14,13 @@ from symbolon_registry.engine.worker.search.causes import Causes
 from symbolon_registry.engine.worker.search.explorer import Explorer, Meeting, Visit
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.search.reached import lines_reached
+from symbolon_registry.engine.worker.search.rival_boundaries import RivalBoundaries
 from symbolon_registry.engine.worker.search.sides import Side
 
 _USUAL_CALLS = 1500
 _MOST_CALLS_FOR_AN_INPUT = 20
 """The reference is cheap to call beside a command line, so it is explored further than that is compared."""
+_SHARE_FOR_RIVAL_BOUNDARIES = 0.25
 _SHRINK_ATTEMPTS = 300
 _MOST_CAUSES = 8
 _MOST_OF_A_KIND = 3
@@ -62,6 +64,9 @@ class Comparer:
             self._judge(explorer.explore(calls), is_fixed=False)
             if time.monotonic() >= self._deadline:
                 break
+        if is_whole and self._room and self._rival.hints.count:
+            calls = int(order.count * _SHARE_FOR_RIVAL_BOUNDARIES)
+            self._judge(RivalBoundaries(self._oracle, explorer, self._rival, calls).explore(), is_fixed=False)
         paths = {explorer.visits[text].path for text in self._compared if text in explorer.visits}
         paths |= {visit.path for visit in islice(explorer.visits.values(), len(self._oracle.examples))}
         places = frozenset[int]().union(*(explorer.lines[path] for path in paths))

@@ -14,7 +14,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from symbolon_registry.contract.layout import CALLING, MODELS
-from symbolon_registry.engine.hosts.python_host import import_file
+from symbolon_registry.engine.hosts.python_host import file_of_module, import_file
 from symbolon_registry.engine.search_protocol import INSTALLED
 from symbolon_registry.engine.worker.folder import ContractFolder
 
@@ -72,7 +72,7 @@ class CodeLoader:
         for name, module in list(sys.modules.items()):
             members = getattr(module, "__dict__", {})
             # A package with no __init__.py has only a path.
-            if self._private(members.get("__file__") or next(iter(members.get("__path__") or ()), None)):
+            if self._private(file_of_module(module) or next(iter(members.get("__path__") or ()), None)):
                 self.names.add(name)
 
     def _private(self, path: object) -> str | None:

@@ -14,6 +14,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from symbolon_registry.engine.calls.exceptions import TOO_COSTLY, Breach
+from symbolon_registry.engine.hosts.python_gauges import Gauges, Readings
 from symbolon_registry.engine.hosts.python_tracing import MOST_LINES
 from symbolon_registry.engine.judge.differences import answer_of
 from symbolon_registry.engine.search.inputs.corpus import Corpus, Kept
@@ -22,7 +23,6 @@ from symbolon_registry.engine.search.inputs.neighbours import halfway
 from symbolon_registry.engine.search.inputs.scenarios import one_strand
 from symbolon_registry.engine.search_protocol import Answer
 from symbolon_registry.engine.worker.search.boundaries import Boundaries
-from symbolon_registry.engine.worker.search.gauges import Gauges, Readings
 from symbolon_registry.engine.worker.search.oracle import Oracle
 from symbolon_registry.engine.worker.search.sides import Side
 
@@ -212,7 +212,7 @@ class Explorer:
             yield (middle := outcomes[0])
             value = _visit_of(middle).value
             one, other = (value, other) if _way_of(middle) == _way_of(first) else (one, value)
-        for text in {json.dumps(one): None, json.dumps(other): None}.keys() & self.visits.keys():
+        for text in {json.dumps(one), json.dumps(other)} & self.visits.keys():
             self.visits[text] = self.visits[text]._replace(is_pointed=True)
 
     def _read_gauges(self, value: Any) -> Readings:

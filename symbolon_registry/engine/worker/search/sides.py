@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
 from symbolon_registry.engine.calls.exceptions import Breach
+from symbolon_registry.engine.hosts.python_gauges import GaugeReading, Readings
 from symbolon_registry.engine.hosts.python_tracing import Tracer, is_subject
 from symbolon_registry.engine.protocol import Call
 from symbolon_registry.engine.search.inputs.hints import CodeHints
@@ -20,6 +21,7 @@ from symbolon_registry.engine.worker.subject import Function, Subject
 
 _LONGEST_PATH = 20_000
 """In hexadecimal digits."""
+_MOST_READINGS = 500
 
 
 class Follower(Protocol):
@@ -51,6 +53,10 @@ class Side:
         """Ask, and also learn the path, and the hints of code that has not run before."""
         return self.ask(value)
 
+    def read_gauges(self, value: Any) -> Readings:
+        """What a host has read of the operands in the code. Only that of Python reads any."""
+        return {}
+
 
 class RemoteSide(Side):
     """An implementation. A host of ours leaves a trail with each reply, and other programs leave none."""
@@ -66,6 +72,28 @@ class RemoteSide(Side):
             self.hints.learn(json.loads(constants) if constants else None)
             return response._replace(path=abs(int(path[-_LONGEST_PATH:], 16)))
         return response
+
+    def read_gauges(self, value: Any) -> Readings:
+        self._remote.reads_gauges = True
+        try:
+            super().ask(value)
+        finally:
+            self._remote.reads_gauges = False
+        return readings_in(self._remote.last_trail)
+
+
+def readings_in(trail: str) -> Readings:
+    """The trail is a stranger's data, so a row of another form is passed over."""
+    try:
+        rows = json.loads(trail)
+    except (ValueError, RecursionError):
+        return {}
+    readings: Readings = {}
+    for row in rows[:_MOST_READINGS] if isinstance(rows, list) else ():
+        match row:
+            case [int(number), int(passes), "compare" | "divide" | "round", int(), float(), float()]:
+                readings[number, passes] = GaugeReading(*row[2:])
+    return readings
 
 
 class LocalSide(Side):

@@ -1,23 +1,34 @@
-"""Reads the operands of the reference's comparisons and roundings as it runs, so that inputs can be aimed.
+"""Reads the operands of comparisons and roundings as code runs, so that inputs can be aimed at them.
 
 A gauge is such an operand, as an expression without effects. It is evaluated in the running frame, just
 before its line. So all parts of a condition are read, also those that `and` would not come to.
+
+A worker reads the reference's with it, and python_host.py an implementation's. So it stands alone, and needs
+only the standard library of Python 3.11.
 """
 
 import ast
+import json
 import linecache
 import re
 import sys
-from collections import Counter
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from copy import deepcopy
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
 from types import CodeType, FrameType
 from typing import Any, Literal, NamedTuple
 
-from symbolon_registry.engine.hosts.python_tracing import MOST_LINES
-
 Kind = Literal["compare", "divide", "round", "startswith", "endswith"]
 
+NUMBERS = (int, float, Decimal, Fraction)
+
+_MOST_LINES = 20_000
+_LARGEST_EXPONENT = 1000
 _MOST_PASSES = 12
 """How often a gauge in a loop is read."""
 _PURE_FUNCTIONS = {"abs", "float", "int", "len", "max", "min", "ord", "round", "str", "sum", "Decimal"}
@@ -31,35 +42,50 @@ class Gauge(NamedTuple):
     kind: Kind
     operands: CodeType
     """Evaluates to a pair. For a rounding, that is the number and the size of its last digit."""
-    statement: tuple[str, int]
+    statement: int
+    """A checksum of the statement's gauges, so the same in any program that has the same condition."""
 
 
 class GaugeReading(NamedTuple):
-    gauge: Gauge
+    kind: Kind
+    statement: int
     left: Any
     right: Any
 
 
 Readings = dict[tuple[int, int], GaugeReading]
-"""By the gauge's identity, and by how often the call has passed it before."""
+"""By the gauge's number, and by how often the call has passed it before."""
 
 
 class Gauges:
     def __init__(self) -> None:
         self.readings: Readings = {}
         self.lines_run = 0
-        self._by_line: dict[str, dict[int, list[Gauge]]] = {}
+        self.statements: set[int] = set()
+        """Those of all gauges."""
+        self._gauges: list[Gauge] = []
+        self._by_line: dict[str, dict[int, list[int]]] = {}
         self._functions: set[tuple[str, int]] = set()
         self._passes = Counter[int]()
 
     def following(self, function: Callable[[Any], Any], value: Any) -> Any:
         self.readings, self.lines_run = {}, 0
         self._passes.clear()
+        usual = sys.gettrace()
         sys.settrace(self._enter)
         try:
             return function(value)
         finally:
-            sys.settrace(None)
+            sys.settrace(usual)
+
+    def trail(self) -> str:
+        """What a host says of the latest call. It keeps to numbers, since a text might be a secret."""
+        rows = []
+        for key, (kind, statement, *operands) in self.readings.items():
+            if all(type(each) in NUMBERS for each in operands):
+                with suppress(OverflowError, ValueError):
+                    rows.append([*key, kind, statement, *map(float, operands)])
+        return json.dumps(rows)
 
     def prepare(self, functions: Collection[CodeType]) -> None:
         """Find the gauges of those functions that are new. Only their own lines are parsed."""
@@ -72,41 +98,49 @@ class Gauges:
             source = "".join(linecache.getlines(file)[first - 1 : last])
             by_line = self._by_line.setdefault(file, {})
             with suppress(SyntaxError, ValueError, RecursionError):
-                for line, gauge in _gauges_in(source, file, first) if _WORTH_PARSING.search(source) else ():
-                    by_line.setdefault(line, []).append(gauge)
+                for line, gauge in _gauges_in(source, first) if _WORTH_PARSING.search(source) else ():
+                    by_line.setdefault(line, []).append(len(self._gauges))
+                    self._gauges.append(gauge)
+                    self.statements.add(gauge.statement)
 
     def _enter(self, frame: FrameType, event: str, detail: object) -> Any:
         return self._follow if frame.f_code.co_filename in self._by_line else None
 
     def _follow(self, frame: FrameType, event: str, detail: object) -> Any:
         self.lines_run += 1
-        if self.lines_run > MOST_LINES:
+        if self.lines_run > _MOST_LINES:
             sys.settrace(None)
         elif event == "line":
-            for gauge in self._by_line[frame.f_code.co_filename].get(frame.f_lineno, ()):
-                if (passes := self._passes[id(gauge)]) < _MOST_PASSES:
-                    self._passes[id(gauge)] += 1
+            for number in self._by_line[frame.f_code.co_filename].get(frame.f_lineno, ()):
+                if (passes := self._passes[number]) < _MOST_PASSES:
+                    self._passes[number] += 1
+                    kind, operands, statement = self._gauges[number]
                     with suppress(Exception):
-                        left, right = eval(gauge.operands, frame.f_globals, frame.f_locals)
-                        self.readings[id(gauge), passes] = GaugeReading(gauge, left, right)
+                        left, right = eval(operands, frame.f_globals, {**frame.f_locals, **_GUARDS})
+                        self.readings[number, passes] = GaugeReading(kind, statement, left, right)
         return self._follow
 
 
-def _gauges_in(source: str, file: str, first_line: int) -> Iterator[tuple[int, Gauge]]:
+def _gauges_in(source: str, first_line: int) -> Iterator[tuple[int, Gauge]]:
     """Yield each gauge of a function's source, after the line of the file that it is on."""
     is_indented = source[:1].isspace()
     tree = ast.parse(f"if 1:\n{source}" if is_indented else source)
     offset = first_line - 1 - is_indented
     pending: list[tuple[ast.AST, int]] = [(tree, 0)]
+    found: list[tuple[int, Kind, list[ast.expr]]] = []
+    checksums = Counter[int]()
     for node, statement in pending:
         statement = node.lineno if isinstance(node, ast.stmt) else statement
         if not isinstance(node, ast.Raise):
             pending += ((child, statement) for child in ast.iter_child_nodes(node))
         for kind, *operands in _operands_of(node):
             if all(map(_is_pure, operands)):
-                pair = ast.fix_missing_locations(ast.Expression(ast.Tuple(operands, ast.Load())))
-                gauge = Gauge(kind, compile(pair, "<gauge>", "eval"), (file, statement + offset))
-                yield operands[0].lineno + offset, gauge
+                found.append((statement, kind, operands))
+                checksums[statement] = zlib.crc32(ast.dump(node).encode(), checksums[statement])
+    for statement, kind, operands in found:
+        pair = ast.Expression(ast.Tuple([_guarded(each) for each in operands], ast.Load()))
+        code = compile(ast.fix_missing_locations(pair), "<gauge>", "eval")
+        yield operands[0].lineno + offset, Gauge(kind, code, checksums[statement])
 
 
 def _operands_of(node: ast.AST) -> Iterator[tuple[Kind, ast.expr, ast.expr]]:
@@ -151,3 +185,47 @@ def _is_pure(expression: ast.expr) -> bool:
             case _ if isinstance(node, (ast.Call, *_IMPURE)):
                 return False
     return True
+
+
+def _guarded(expression: ast.expr) -> ast.expr:
+    """Return a copy that raises where it would have an effect or take long, which only its values tell.
+
+    The code's own condition may have ruled that out, as in `key in table and table[key] > 0`.
+    """
+
+    def checked(guard: Callable[[Any], Any], part: ast.expr) -> ast.expr:
+        return ast.Call(ast.Name(guard.__name__, ast.Load()), [part], [])
+
+    for node in list(ast.walk(copy := deepcopy(expression))):
+        match node:
+            case ast.Subscript():
+                node.value = checked(_unchanged_by_reading, node.value)
+            case ast.Call(func=ast.Name(id="max" | "min" | "sum")):
+                node.args = [checked(_unchanged_by_reading, each) for each in node.args]
+            case ast.Call(func=ast.Attribute() as method):
+                method.value = checked(_of_a_built_in_class, method.value)
+            case ast.BinOp(op=ast.Pow() | ast.LShift()):
+                node.right = checked(_small_exponent, node.right)
+    return copy
+
+
+def _unchanged_by_reading(value: Any) -> Any:
+    if isinstance(value, defaultdict | Iterator):
+        raise TypeError
+    return value
+
+
+def _of_a_built_in_class(value: Any) -> Any:
+    """The `get` of any other, such as a queue or a cache, may well have an effect."""
+    if not isinstance(value, str | bytes | list | tuple | dict | timedelta):
+        raise TypeError
+    return value
+
+
+def _small_exponent(value: Any) -> Any:
+    if abs(value) > _LARGEST_EXPONENT:
+        raise OverflowError
+    return value
+
+
+_GUARDS = {each.__name__: each for each in (_unchanged_by_reading, _of_a_built_in_class, _small_exponent)}
