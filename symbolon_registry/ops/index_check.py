@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from symbolon_registry.index.backends.file_index import FileIndex
-from symbolon_registry.index.errors import DamagedLogError, LostHistoryError, MalformedIndexError
+from symbolon_registry.index.errors import (
+    DamagedLogError,
+    LostHistoryError,
+    MalformedIndexError,
+    NoIndexError,
+)
 from symbolon_registry.index.log.checkpoint import Checkpoint
 from symbolon_registry.index.protocol import Audit
 from symbolon_registry.resolve import Indexes, Route
@@ -79,7 +84,16 @@ def _accept(
     indexes: Indexes, route: Route, index: FileIndex, witnessed: tuple[Checkpoint, str] | None
 ) -> None:
     """Forget the log that was seen before. Aliases' digests and revoked keys are still remembered."""
-    index.require_index()
+    try:
+        index.require_index()
+    except NoIndexError:
+        if witnessed or not (gone := _lost_history(index, None)):
+            raise
+        index.require_writable()
+        indexes.log_memory(route).forget()
+        indexes.observer.warn(f"accepted that {gone.message}; an empty index takes its place")
+        index.create()
+        return
     if witnessed:
         index.log.require_extension(index.log.open_unremembered(), *witnessed)
     if lost := _lost_history(index, None):

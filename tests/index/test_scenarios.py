@@ -58,6 +58,9 @@ def test_a_rebound_alias_is_refused_until_repin(symbolon, new_user, owner, web):
     bystander("index", "add", "acme", web.url)
     bystander("pull", "acme/words")
     shutil.rmtree(owner.index)
+    # Its owner must accept the loss first, since the folder may only lie on a disk that is not mounted.
+    assert (owner.error("publish", "contracts")["code"], owner.index.exists()) == ("lost_history", False)
+    owner("index", "check", "acme", "--accept")
     new = owner.publish(title="changed")
     teammate = new_user("teammate")
     for name in ("symbolon-project.toml", "symbolon.lock"):

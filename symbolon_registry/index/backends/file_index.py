@@ -123,11 +123,10 @@ class FileIndex:
             raise NotAnIndexError(f"{self.url} is not an index, and it is not empty: it holds {stranger}")
 
     def create(self) -> None:
-        """Make an empty index here, unless there is one."""
+        """Make an empty index here, unless there is one. Raises if this machine has seen a log here."""
         self.require_writable()
         if not self._marked:
-            if self._access.memory and self._access.memory.forget():
-                self._access.warn(f"{self.url} is made anew, so whoever knew its old log will refuse it")
+            self.log.open()  # The place may only look empty, as on a disk that is not mounted.
             self._mark()
 
     def _mark(self) -> None:
