@@ -70,6 +70,11 @@ class SchemaNode:
         """The type, if just one is stated."""
         return self.types[0] if len(self.types) == 1 else None
 
+    @property
+    def if_left_out(self) -> Any:
+        """The default of a member, whether it is filled in or only implied."""
+        return self.implied if self.default is ABSENT else self.default
+
     def text(self, keyword: str) -> str | None:
         """The value of a keyword that holds text, such as `pattern` or `format`."""
         return value if isinstance(value := self.keywords.get(keyword), str) else None

@@ -150,7 +150,9 @@ def test_a_module_is_held_function_by_function_and_forked_after_a_change(symbolo
     assert "changes from run to run" in coverage["left_out"]["dice"]
     assert made["usable_calls"] == made["calls"]
     assert "covers 5 of 6" in symbolon("show", path).text
-    assert "### slug\\_of" in symbolon("doc", path).text
+    described = symbolon("doc", path).text
+    assert "### slug\\_of" in described
+    assert "slug_of(text: str, max_length: int = 9)" in described
     assert "SlugOfResult" in symbolon("types", path, "--language", "python").text
 
     write_files(symbolon.cwd, {"shop.py": SHOP.replace("= 9", "= 7").replace("def minutes", "def hours")})
@@ -166,7 +168,9 @@ def test_a_module_is_held_function_by_function_and_forked_after_a_change(symbolo
     assert any(each["is_dropped"] and "minutes" in each["call"] for each in forked["changed"])
     assert forked["forked_from"] == made["digest"]
     symbolon("test", forked["path"], "shop.py", "--call", "steps")
-    assert "`minutes` has gone" in symbolon("diff", path, forked["path"]).text
+    differences = symbolon("diff", path, forked["path"]).text
+    assert "`minutes` has gone" in differences
+    assert "in `slug_of`: the default of `max_length` changed from 9 to 7" in differences
 
 
 @pytest.mark.slow

@@ -263,9 +263,8 @@ class CodeStudy:
         facts = (self._facts.members or {})[name]
         declared = facts.function and facts.function.returns
         returns = declared if declared and all(map(parse_schema(declared).fits, values)) else infer(values)
-        return CoveredFunction(
-            summary(studied.piece.parameters), _title_and_description(facts.doc, "")[0], returns
-        )
+        parameters = summary(studied.piece.parameters, with_defaults=True)
+        return CoveredFunction(parameters, _title_and_description(facts.doc, "")[0], returns)
 
 
 def example_of(case: Case, member: str | None, *, is_module: bool = False) -> Case:

@@ -53,13 +53,14 @@ def write_models(inputs: Schema, outputs: Schema) -> str:
     return module.source()
 
 
-def summary(schema: Schema) -> str:
-    """Spell a record's members on one line, such as `text: str, width: int`."""
-    module = _ModelsModule(())
-    members = parse_schema(schema).members.items()
-    return ", ".join(
-        f"{name}: {module.annotation(member, name)}" for name, member in members if name != CHANGED
-    )
+def summary(schema: Schema, *, with_defaults: bool = False) -> str:
+    """Spell a record's members on one line, such as `text: str, width: int = 9`."""
+    module, parts = _ModelsModule(()), []
+    for name, member in parse_schema(schema).members.items():
+        default = f" = {literal(member.implied)}" if with_defaults and member.implied is not ABSENT else ""
+        if name != CHANGED:
+            parts.append(f"{name}: {module.annotation(member, name)}{default}")
+    return ", ".join(parts)
 
 
 def _attribute_for(key: str) -> str:

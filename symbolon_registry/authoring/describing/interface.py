@@ -65,8 +65,7 @@ def _record(name: str, node: SchemaNode) -> Record:
 def _member(name: str, node: SchemaNode, *, required: bool) -> Member:
     parts = [part.keywords for part in (node, *node.options)]
     limits = [text.format(part[key]) for part in parts for key, text in _LIMITS.items() if key in part]
-    stated = node.implied if node.default is ABSENT else node.default
-    default = None if stated is ABSENT else show(stated)
+    default = None if node.if_left_out is ABSENT else show(node.if_left_out)
     return Member(name, _wit_type(node), required, default, limits, node.description)
 
 

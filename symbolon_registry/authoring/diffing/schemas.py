@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from symbolon_registry.authoring.diffing.changes import Change, Impact
-from symbolon_registry.contract.schema_tree import SchemaNode
+from symbolon_registry.contract.schema_tree import IMPLIED, SchemaNode
 from symbolon_registry.contract.schemas import Schema, type_of
 from symbolon_registry.contract.values import ABSENT, fingerprint, same, show
 
@@ -31,7 +31,7 @@ _UPPER = ("maxLength", "maxItems", "maxProperties")
 _CONSTRAINTS = ("pattern", "format", "multipleOf", "uniqueItems")
 _PROSE = {"title", "description", "examples", "deprecated", "$comment", "$defs", "$schema", "discriminator"}
 _MEMBERS = ("properties", "required", "additionalProperties")
-_STRUCTURE = {"type", "enum", "default", "items", "prefixItems", *_MEMBERS}
+_STRUCTURE = {"type", "enum", "default", IMPLIED, "items", "prefixItems", *_MEMBERS}
 _UNDERSTOOD = {*_LOWER, *_UPPER, *_CONSTRAINTS, *_PROSE, *_STRUCTURE}
 
 
@@ -51,8 +51,8 @@ class _SchemaComparison:
         self._seen: set[Any] = set()
 
     def compare(self, old: SchemaNode, new: SchemaNode, path: str) -> _Differences:
-        if ABSENT not in (old.default, new.default) and not same(old.default, new.default):
-            change = f"from {show(old.default)} to {show(new.default)}"
+        if ABSENT not in (old.if_left_out, new.if_left_out) and not same(old.if_left_out, new.if_left_out):
+            change = f"from {show(old.if_left_out)} to {show(new.if_left_out)}"
             yield f"the default of {_name_of(path)} changed {change}", _INCOMPATIBLE
         yield from self._accepted(old, new, path)
 
@@ -107,7 +107,7 @@ class _SchemaComparison:
                 kind, effect = ("required", _NARROWER) if is_required else ("optional", _HARMLESS)
                 yield f"the {kind} member `{below}` was added", effect
             else:
-                had, has = key in old.defaults, key in new.defaults
+                had, has = (side.members[key].if_left_out is not ABSENT for side in (old, new))
                 if is_required and not was_required:
                     yield f"`{below}` is now required", _NARROWER
                 elif was_required and not is_required:

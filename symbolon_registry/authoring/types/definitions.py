@@ -150,8 +150,6 @@ def _camel(text: str) -> str:
 def _comment(node: SchemaNode) -> list[str]:
     """The description and the default of this place, as lines with no control character."""
     lines = str(node.written.get("description", "")).strip().expandtabs(4).splitlines()
-    if node.default is not ABSENT:
-        lines.append(f"Default: {show(node.default)}")
-    if node.implied is not ABSENT:
-        lines.append(f"If left out: {show(node.implied)}")
+    if node.if_left_out is not ABSENT:
+        lines.append(f"Default: {show(node.if_left_out)}")
     return [printable(line) for line in lines]
