@@ -105,9 +105,14 @@ def test_an_input_out_of_scope_is_not_compared(compare):
 
 def test_an_input_out_of_scope_shows_no_hole(symbolon):
     files = {"reference/impl.py": unless_beyond_the_spec("raise ValueError")}
-    assert symbolon.result("harden", write_contract(symbolon.cwd, files=files))["holes"]
+
+    def holes_beyond_the_spec():
+        holes = symbolon.result("harden", write_contract(symbolon.cwd, files=files))["holes"]
+        return [hole for hole in holes if "\n" in hole["input"]["text"]]
+
+    assert holes_beyond_the_spec()
     files["properties.py"] = f"{PROPERTIES}\ndef in_scope(data):\n    return not {BEYOND_THE_SPEC}\n"
-    assert symbolon.result("harden", write_contract(symbolon.cwd, files=files))["holes"] == []
+    assert holes_beyond_the_spec() == []
 
 
 @pytest.mark.slow

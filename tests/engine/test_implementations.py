@@ -153,7 +153,8 @@ def test_exceptions_cross_with_their_class_and_bases(symbolon):
 @pytest.mark.slow
 def test_a_counterexample_is_shrunk_and_is_ready_for_examples_jsonl(symbolon, folder):
     write_files(symbolon.cwd, {"impl.py": mutant("len(words)", "len(set(words))")})
-    (problem,) = symbolon.result("test", folder, "impl.py", status=1)["checks"][-1]["problems"]
+    checks = {each["name"]: each for each in symbolon.result("test", folder, "impl.py", status=1)["checks"]}
+    (problem,) = checks["test_counts_what_was_joined"]["problems"]
     line = json.loads(problem["example"])
     assert (line["input"], line["output"]) == ({"text": "a a"}, {"words": 2})
     with (folder / "examples.jsonl").open("a") as examples:
@@ -196,7 +197,7 @@ def test_a_crash_fails_one_check_and_a_hang_ends_at_the_time_limit(symbolon):
             "hang.py": mutant(refusal, "__import__('time').sleep(99)"),
         },
     )
-    checks = symbolon.result("test", folder, "crash.py", status=1)["checks"]
+    checks = symbolon.result("test", folder, "crash.py", "--no-compare", status=1)["checks"]
     assert [check["status"] for check in checks] == ["passed", "passed", "failed", "passed"]
     assert "time limit" in symbolon("test", folder, "hang.py", status=1).stdout
 

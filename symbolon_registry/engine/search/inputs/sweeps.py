@@ -17,6 +17,8 @@ _NUMERALS = (
     *("1_000", "1,000", "1e3", "0x10", "+1", "-1", " 1", "1.", ".5", "0.5", "2.5", "-0", "010", "0"),
     *("\u0661\u0662", "\uff11", "\xb2", "2147483648", "9007199254740993", "inf", "nan", "Infinity"),
 )
+_WHOLE_TEXTS = ("1_000", "\u0661\u0662", "\xb2", "inf", "nan", "Infinity")
+"""Numerals that are tried also where the text held no number."""
 _PIECES = (
     *("\U0001f600", "\U00010400", "\xe9", "e\u0301", "\xdf", "\u0130", "\u03a3", "\u01c6", "\u0661"),
     *("\n", "\t", "\x1f", "\x85", "\xa0", "\u2028", "\ufeff", "\uffff", "\x00"),
@@ -43,7 +45,7 @@ def port_traps(place: Place) -> Iterator[Any]:
             yield from (value + piece, piece + value, value[:middle] + piece + value[middle:])
         if number := re.search("[0-9]+", value):
             yield from (value[: number.start()] + each + value[number.end() :] for each in _NUMERALS)
-        yield from _NUMERALS[:1] + _NUMERALS[-3:]
+        yield from _WHOLE_TEXTS
     elif isinstance(value, list):
         yield from ([], value[:1], value + value, value[::-1])
         if value and all(type(item) is int for item in value):
