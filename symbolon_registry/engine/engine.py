@@ -23,7 +23,7 @@ from symbolon_registry.engine.jobs import plan
 from symbolon_registry.engine.jobs.execute import Executor, findings_of
 from symbolon_registry.engine.jobs.job_run import Shortcut, long_way
 from symbolon_registry.engine.jobs.reuse.clock_and_chance import may_use_clock_or_chance
-from symbolon_registry.engine.jobs.reuse.findings import EarlierFindings
+from symbolon_registry.engine.jobs.reuse.findings import EarlierFindings, forget_findings
 from symbolon_registry.engine.jobs.reuse.replay import Replayer, note_reference_calls
 from symbolon_registry.engine.judge.checks import judged, missing_files, skipped
 from symbolon_registry.engine.judge.inspection import judge_inspection, require_schemas
@@ -102,7 +102,7 @@ class Engine:
 
     def forget_findings(self, archive: Archive, cache: Cache) -> None:
         """Have the next vetting of this contract run every job."""
-        EarlierFindings(cache, archive, self._conditions(archive)).forget()
+        forget_findings(cache, archive, self._conditions(archive))
 
     def generate_schemas(self, archive: Archive) -> dict[str, Any]:
         """Return the JSON Schemas that schema.py gives, by the model's name."""

@@ -55,6 +55,6 @@ def test_a_damaged_attestation_is_left_out(tmp_path, symbolon):
     offer(with_contract(symbolon), index="local")
     (attestation,) = (symbolon.home / "local" / layout.ATTESTATIONS).iterdir()
     flip_a_bit(attestation)
-    (warning,) = symbolon.json("backup", "create", tmp_path / "home.backup")["warnings"]
+    (warning,) = symbolon.json("backup", "create", tmp_path / "home.backup", status=1)["warnings"]
     assert attestation.name in warning
     symbolon("backup", "verify", tmp_path / "home.backup")

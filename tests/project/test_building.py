@@ -38,11 +38,11 @@ def test_build_prints_one_table_and_the_counterexample_and_writes_junit(bound):
     assert [line.split() for line in lines[1:4]] == [
         ["acme/right@1", "right.py", "passed", "4/4"],
         ["acme/unbound@1", "-", "no", "implementation"],
-        ["acme/wrong@1", "wrong.py", "failed", "3/4"],
+        ["acme/wrong@1", "wrong.py", "failed", "3/5"],
     ]
     assert '{"text": "a a a"}' in "".join(lines[4:])
     report = ElementTree.parse(bound.cwd / "out/report.xml").getroot()
-    assert [report.get(name) for name in ("tests", "failures", "errors")] == ["9", "1", "0"]
+    assert [report.get(name) for name in ("tests", "failures", "errors")] == ["10", "2", "0"]
     assert sorted(suite.get("skipped") for suite in report) == ["0", "0", "1"]
     assert "<\\x01>" in report.find(".//failure").text
 
@@ -80,7 +80,7 @@ def test_build_needs_a_fresh_lockfile_and_no_stray_binding(bound):
 @pytest.mark.slow
 def test_with_the_flag_each_check_is_a_pytest_item(bound):
     done = run_pytest(bound, "--symbolon")
-    assert "1 failed, 8 passed, 1 skipped" in done.stdout
+    assert "2 failed, 8 passed" in done.stdout
     assert "FAILED symbolon-project.toml::acme/wrong@1::test_counts_what_was_joined" in done.stdout
     assert "was ignored" in run_pytest(bound, "--symbolon", "--ignore-glob=*.toml").stderr
     assert "6 passed" in run_pytest(bound, "--symbolon", "-k", "examples", "-n", "1").stdout
@@ -121,7 +121,7 @@ def test_pytest_fails_with_the_project_that_was_named_and_can_skip_its_items(mon
     skip = "import pytest\ndef pytest_collection_modifyitems(items): items[0].add_marker(pytest.mark.skip)"
     write_files(monorepo.cwd, {"services/api/conftest.py": skip})
     done = run_pytest(monorepo, "--symbolon", "-rs", "services/api")
-    assert (done.returncode, "3 failed, 2 skipped" in done.stdout) == (1, True), done.stdout
+    assert (done.returncode, "4 failed, 1 skipped" in done.stdout) == (1, True), done.stdout
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_one_report_covers_every_project_and_a_broken_one_stops_no_other(symbolo
     assert [(each.get("name"), each.get("failures"), each.get("errors")) for each in suites] == [
         ("api: acme/words@1", "0", "0"),
         ("broken", "0", "1"),
-        ("web: acme/words@1", "1", "0"),
+        ("web: acme/words@1", "2", "0"),
     ]
     write_files(symbolon.cwd, {".gitignore": "broken\n"})
     symbolon("build", "--all", "--accept")

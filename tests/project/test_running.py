@@ -17,7 +17,7 @@ import pytest
 from symbolon_registry import Loaded, SymbolonError, open_project
 from symbolon_registry.engine.lazy import LazyEngine
 from symbolon_registry.testing import UnexpectedCall, fake
-from tests.support import BUNDLED, REFERENCE, with_models, write_contract, write_files
+from tests.support import BUNDLED, PROPERTIES, REFERENCE, with_models, write_contract, write_files
 
 pytestmark = pytest.mark.shared_verdicts
 
@@ -584,7 +584,9 @@ def test_a_fetched_offer_runs_with_no_grant_and_outlasts_a_forked_child(symbolon
     monkeypatch.chdir(symbolon.cwd)
     monkeypatch.setenv("WORDS_SETTING", "abc")
     symbolon("keygen")
-    symbolon.publish()
+    symbolon.publish(
+        files={"properties.py": f"{PROPERTIES}\ndef in_scope(data): return '#' not in data['text']"}
+    )
     symbolon("impl-init", write_files(symbolon.cwd / "code", {"impl.py": IMPL}), "--contract", "acme/words@1")
     symbolon("offer", "code", "--as", "acme/tricks")
     symbolon("add", "acme/words", "--use", "acme/tricks")

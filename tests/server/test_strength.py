@@ -8,6 +8,7 @@ from tests.support import write_contract
 def test_a_page_says_what_harden_found_or_that_it_is_not_measured(serve, operator):
     url = serve("./index", "--tokens", "tokens").url
     measured, other = (write_contract(operator.cwd, f"acme/{name}@1") for name in ("measured", "other"))
+    operator("harden", measured, "--write")
     slips = operator.result("harden", measured, "--check")["slips"]
     operator("login", url, input=operator.token)
     operator("publish", measured, other, "--index", url)

@@ -74,7 +74,10 @@ FAULTS = {"kill": with_a_kill, "full disk": with_a_full_disk}
 
 
 def lasting(root):
-    """All that a user could notice. Temporary files, locks, caches and times are left out."""
+    """All that a user could notice. Temporary files, locks, caches and times are left out.
+
+    So is the log, whose hashes cover times. `history` reads that.
+    """
     return {
         path: b"".join(
             line
@@ -82,9 +85,14 @@ def lasting(root):
             if not line.strip().startswith((b'"admitted"', b'"published"'))
         )
         for path, content in snapshot(root).items()
-        if not any(part in path for part in (".tmp", "/cache/", "home/projects/"))
+        if not any(part in path for part in (".tmp", "/cache/", "home/projects/", "/log/", "home/logs/"))
         and not path.endswith(("/lock", "index.lock"))
     }
+
+
+def history(user):
+    """What the log of the `local` index says was done."""
+    return [(each["action"], each["item"]) for each in user.result("index", "log", "local")["entries"]]
 
 
 def prepare(user, command):
@@ -115,7 +123,7 @@ def test_nothing_is_lost_nothing_half_written_is_trusted_and_the_rerun_succeeds(
     arguments = (*prepare(user, command), "--jobs", 1)
     saved = shutil.copytree(root, tmp_path / "saved")
     user(*arguments)
-    expected = lasting(root)
+    expected = lasting(root), history(user)
     for step in itertools.count():
         shutil.rmtree(root)
         shutil.copytree(saved, root)
@@ -130,5 +138,5 @@ def test_nothing_is_lost_nothing_half_written_is_trusted_and_the_rerun_succeeds(
                 for each in user.result("index", "check", "local", status=None)["problems"]
             )
             user(*arguments)
-        assert lasting(root) == expected, f"after a {fault} at write {step}"
+        assert (lasting(root), history(user)) == expected, f"after a {fault} at write {step}"
     assert step > 5

@@ -164,8 +164,9 @@ class Conversation:
             case Read() if len(reads := self._outcome.reads) <= _MOST_READS:
                 reads.append(event.part[:1000] if len(reads) < _MOST_READS else EVERYTHING)
             case Imported() if len(self._outcome.imports) < _MOST_IMPORTS:
+                packages, folder = self.assignment.site_packages, self.assignment.folder
                 for name in event.names[:_MOST_IMPORTS]:
-                    self._outcome.imports += paths_of(name, self.assignment.site_packages)
+                    self._outcome.imports += paths_of(name, packages, run=folder)
             case Inspection():
                 self._outcome.inspection = event
             case _ if self._job.search and isinstance(event, SearchResult):

@@ -4,14 +4,17 @@ A worker gives only names. Were it to give paths, a stranger's contract could ha
 """
 
 from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 
-def paths_of(name: str, site_packages: str | None) -> list[str]:
+@lru_cache(maxsize=1024)
+def paths_of(name: str, site_packages: str | None, run: str) -> list[str]:
     """Give the file of a top-level module, or the folders of a package. Nothing is imported.
 
-    `site_packages` is the contract's environment, which comes first.
+    `site_packages` is the contract's environment, which comes first. All jobs of a run name much the same
+    modules, so each is looked up once for each `run`, which is any text that is its own.
     """
     if not name.isidentifier():
         return []

@@ -120,6 +120,7 @@ def _for_all_children(name: str) -> None:
     loaded = importlib.import_module(f"symbolon_registry.engine.worker.{module}")
     if function:
         getattr(loaded, function)()
+    importlib.import_module("symbolon_registry.engine.worker.imports").installed_modules()
     gc.freeze()
 
 

@@ -33,19 +33,29 @@ class KeptVetting:
     jobs: dict[str, KeptJob]
 
 
+def _kept_vetting(data: object) -> KeptVetting:
+    kept: KeptVetting = reader_of(KeptVetting).validate_python(data)
+    return kept
+
+
+def _key_of(parts: ContractParts, conditions: object) -> object:
+    return [conditions, parts.shared]
+
+
+def forget_findings(cache: Cache, archive: Archive, conditions: object) -> None:
+    """Have the next vetting of this contract run every job."""
+    cache.drop("findings", _key_of(ContractParts(archive.files), conditions))
+
+
 class EarlierFindings:
     """Contracts that differ only in their examples and mutants share one entry."""
 
     def __init__(self, cache: Cache, archive: Archive, conditions: object) -> None:
         self._parts = ContractParts(archive.files)
         self._cache = cache
-        self._key = [conditions, self._parts.shared]
-        kept = cache.get("findings", self._key, reader_of(KeptVetting).validate_python)
+        self._key = _key_of(self._parts, conditions)
+        kept = cache.get("findings", self._key, _kept_vetting)
         self._jobs = kept.jobs if kept else {}
-
-    def forget(self) -> None:
-        """Drop the entry, so that the next vetting runs every job."""
-        self._cache.drop("findings", self._key)
 
     def run(self, run: JobRun, caller: Caller | None) -> JobOutcome:
         job, slot = run.job, _slot_of(run)
@@ -69,7 +79,7 @@ class EarlierFindings:
         caused it, so the next vetting must measure them all again.
         """
         if timed_out:
-            self.forget()
+            self._cache.drop("findings", self._key)
             return
         blamed = {problem.file for problem in report.problems}
         jobs = {
