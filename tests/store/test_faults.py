@@ -133,10 +133,9 @@ def test_nothing_is_lost_nothing_half_written_is_trusted_and_the_rerun_succeeds(
         if not acknowledged:
             user("store", "verify")
             assert "acme/kept@1" in user.pins()
-            assert all(
-                "catalog" in each["file"]
-                for each in user.result("index", "check", "local", status=None)["problems"]
-            )
+            problems = user.result("index", "check", "local", status=None)["problems"]
+            # The next write finishes what is left of this one.
+            assert all(each["file"].startswith(("catalog/", "log/commit")) for each in problems)
             user(*arguments)
         assert (lasting(root), history(user)) == expected, f"after a {fault} at write {step}"
     assert step > 5
