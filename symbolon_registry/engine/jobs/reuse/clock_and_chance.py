@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
 
@@ -39,6 +40,10 @@ def may_use_clock_or_chance(files: Mapping[str, bytes]) -> bool:
 
 def _names_in(paths: Iterable[str]) -> set[str]:
     return {name for path in paths for name in path.removesuffix(".py").split("/")}
+
+
+_PARSING = threading.Lock()
+"""Python 3.11 fails with a SystemError if two threads build a syntax tree at once."""
 
 
 def _nodes_in(sources: Iterable[bytes]) -> list[ast.AST]:
