@@ -47,7 +47,7 @@ _PARSING = threading.Lock()
 
 
 def _nodes_in(sources: Iterable[bytes]) -> list[ast.AST]:
-    with warnings.catch_warnings(action="ignore"):  # Such as that of an unknown escape in a string.
+    with _PARSING, warnings.catch_warnings(action="ignore"):  # Such as that of an unknown escape in a string.
         return [node for source in sources for node in ast.walk(ast.parse(source))]
 
 
